@@ -1,0 +1,1 @@
+//! What Intel's GPUs read: instructions, messages, state packets and their rules.
