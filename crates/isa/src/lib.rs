@@ -4,6 +4,7 @@
 extern crate alloc;
 
 mod inst;
+pub mod message;
 mod opcode;
 mod operand;
 mod table;
