@@ -7,6 +7,7 @@ mod inst;
 pub mod message;
 mod opcode;
 mod operand;
+pub mod state;
 mod table;
 mod target;
 
