@@ -3,6 +3,7 @@
 
 extern crate alloc;
 
+mod binary;
 mod inst;
 pub mod message;
 mod opcode;
@@ -11,6 +12,7 @@ pub mod state;
 mod table;
 mod target;
 
+pub use binary::{AtInst, DecodeError, EncodeError, Kernel, compact, decode, encode, encode_kernel};
 pub use inst::{AccessMode, CondMod, Desc, Detail, Flag, Inst, MathFn, PredMode, Predicate, Scoreboard, SendInfo};
 pub use inst::{Sfid, ThreadControl};
 pub use opcode::{Class, Opcode};

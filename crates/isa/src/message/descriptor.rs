@@ -36,6 +36,8 @@ const TARGET_READ: u32 = 13;
 const URB_WRITE: u32 = 7;
 const URB_READ: u32 = 8;
 const BARRIER: u32 = 4;
+/// Asks the gateway for the notification that a barrier gives anyway.
+const NOTIFY: u32 = 1 << 15;
 /// Dereferences the thread's resources, but not its URB handle.
 const END_THREAD: u32 = 0x10;
 
@@ -88,7 +90,8 @@ impl Message {
 
     /// The message that the descriptors mean. Any bit of `desc` that [`Message::encode`] would not set is an error.
     pub fn decode(sfid: Sfid, desc: u32, ex_desc: u32) -> Result<Self, UnknownMessage> {
-        let kind = decode_kind(sfid, Bits(desc)).filter(|&kind| encode_kind(kind) == (sfid, desc & !COMMON));
+        let ignored = if sfid == Sfid::Gateway { COMMON | NOTIFY } else { COMMON };
+        let kind = decode_kind(sfid, Bits(desc)).filter(|&kind| encode_kind(kind) == (sfid, desc & !ignored));|&kind| encode_kind(kind) == (sfid, desc & !COMMON));
         let kind = kind.ok_or(UnknownMessage { sfid, desc })?;
         Ok(Self { kind, header: desc & HEADER != 0, lengths: Lengths::decode(desc, ex_desc) })
     }

@@ -1,0 +1,110 @@
+//! Whole kernels: laying instructions out, and reading them back.
+
+use alloc::vec::Vec;
+
+use super::{DecodeError, EncodeError, compact, decode, encode};
+use crate::{Detail, Inst, NATIVE_BYTES, Target};
+
+/// An error, and the instruction that has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("instruction {index} (byte {offset:#x}): {error}")]
+pub struct AtInst<E> {
+    /// Counted from zero.
+    pub index: usize,
+    /// Bytes from the start of the kernel.
+    pub offset: u32,
+    pub error: E,
+}
+
+/// Instructions, and where each lies.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    pub insts: Vec<Inst>,
+    /// The byte offset of each instruction, and last of the end.
+    pub offsets: Vec<u32>,
+}
+
+impl Kernel {
+    /// Decodes all of `bytes`.
+    pub fn decode(target: Target, bytes: &[u8]) -> Result<Self, AtInst<DecodeError>> {
+        let (mut insts, mut offsets, mut at) = (Vec::new(), Vec::new(), 0);
+        while at < bytes.len() {
+            let located = |error| AtInst { index: insts.len(), offset: at as u32, error };
+            let (inst, size) = decode(target, &bytes[at..]).map_err(located)?;
+            insts.push(inst);
+            offsets.push(at as u32);
+            at += size;
+        }
+        offsets.push(at as u32);
+        Ok(Self { insts, offsets })
+    }
+
+    /// A list that is not yet compacted, as [`encode_kernel`] takes it.
+    pub fn native(insts: Vec<Inst>) -> Self {
+        Self { offsets: (0..=insts.len() as u32).map(|index| index * NATIVE_BYTES).collect(), insts }
+    }
+
+    /// The index of the instruction that starts `distance` bytes from instruction `from`. The end counts as one.
+    pub fn jump_target(&self, from: usize, distance: i32) -> Option<usize> {
+        self.offsets.binary_search(&self.offsets[from].checked_add_signed(distance)?).ok()
+    }
+
+    /// Whether instruction `index` is compacted.
+    pub fn is_compacted(&self, index: usize) -> bool {
+        self.offsets[index + 1] - self.offsets[index] < NATIVE_BYTES
+    }
+
+    /// Says where `error` is.
+    pub fn locate<E>(&self, index: usize, error: E) -> AtInst<E> {
+        AtInst { index, offset: self.offsets[index], error }
+    }
+}
+
+/// The finished kernel: compacted, and padded with a `nop` to a multiple of 16 bytes.
+///
+/// Jumps count 16 bytes for each instruction, as [`Inst::jump`] makes them, and are corrected here.
+pub fn encode_kernel(target: Target, insts: &[Inst]) -> Result<Vec<u8>, AtInst<EncodeError>> {
+    let mut bytes = lay_out(target, insts, |_| true)?;
+    if bytes.len() % NATIVE_BYTES as usize != 0 {
+        bytes.extend(lay_out(target, &[Inst::NOP], |_| true)?);
+    }
+    Ok(bytes)
+}
+
+/// Encodes `insts`, compacting those that fit and whose index `may_compact` accepts.
+pub(crate) fn lay_out(
+    target: Target,
+    insts: &[Inst],
+    may_compact: impl Fn(usize) -> bool,
+) -> Result<Vec<u8>, AtInst<EncodeError>> {
+    const SIZE: usize = NATIVE_BYTES as usize;
+    let mut bytes = Vec::with_capacity((insts.len() + 1) * SIZE);
+    let mut offsets = Vec::with_capacity(insts.len() + 1);
+    let mut jumps = Vec::new();
+    for (index, inst) in insts.iter().enumerate() {
+        let offset = bytes.len() as u32;
+        offsets.push(offset);
+        let native = encode(target, inst).map_err(|error| AtInst { index, offset, error })?;
+        match compact(target, native).filter(|_| may_compact(index)) {
+            Some(small) => bytes.extend_from_slice(&small.to_le_bytes()),
+            None => bytes.extend_from_slice(&native.to_le_bytes()),
+        }
+        if let Detail::Jump { jip, uip } = inst.detail {
+            jumps.push((index, jip, uip));
+        }
+    }
+    offsets.push(bytes.len() as u32);
+    for (index, jip, uip) in jumps {
+        let offset = offsets[index];
+        let located = |error| AtInst { index, offset, error };
+        let shortened = |distance: i32| {
+            let to =
+                index.checked_add_signed(distance as isize / SIZE as isize).filter(|_| distance % SIZE as i32 == 0);
+            let to = to.and_then(|to| offsets.get(to)).ok_or(located(EncodeError("jump to no instruction")))?;
+            Ok(to.wrapping_sub(offset) as i32)
+        };
+        let jump = Inst { detail: Detail::Jump { jip: shortened(jip)?, uip: shortened(uip)? }, ..insts[index] };
+        bytes[offset as usize..][..SIZE].copy_from_slice(&encode(target, &jump).map_err(located)?.to_le_bytes());
+    }
+    Ok(bytes)
+}
