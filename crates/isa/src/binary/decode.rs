@@ -182,7 +182,8 @@ impl Reader {
     fn ternary_src(self, fields: &TernarySource, ty: Type, exec_size: u8) -> Src {
         let (number, swizzle) = (self.byte(fields.number), self.byte(fields.swizzle));
         let offset = 4 * fields.dword.get(self.0) + 2 * fields.odd_word.get(self.0);
-        let double = DOUBLE_SWIZZLES.iter().position(|&pick| ty == Type::DF && pick == swizzle && offset % 16 == 0);
+        let double =
+            DOUBLE_SWIZZLES.iter().position(|&pick| ty == Type::DF && pick == swizzle && offset.is_multiple_of(16));
         let src = match double {
             _ if self.flag(fields.replicate) => Src::scalar(number, offset, ty),
             Some(index) => Src::scalar(number, offset + 8 * index as u32, ty),

@@ -35,7 +35,7 @@ fn stride_code(stride: u8) -> u32 {
 
 /// `value` in units of `unit`, which must divide it.
 fn in_units(value: u8, unit: u8) -> u32 {
-    if value % unit == 0 { u32::from(value / unit) } else { INVALID }
+    if value.is_multiple_of(unit) { u32::from(value / unit) } else { INVALID }
 }
 
 fn arf_number(reg: Reg) -> u32 {

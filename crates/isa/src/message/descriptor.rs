@@ -91,7 +91,7 @@ impl Message {
     /// The message that the descriptors mean. Any bit of `desc` that [`Message::encode`] would not set is an error.
     pub fn decode(sfid: Sfid, desc: u32, ex_desc: u32) -> Result<Self, UnknownMessage> {
         let ignored = if sfid == Sfid::Gateway { COMMON | NOTIFY } else { COMMON };
-        let kind = decode_kind(sfid, Bits(desc)).filter(|&kind| encode_kind(kind) == (sfid, desc & !ignored));|&kind| encode_kind(kind) == (sfid, desc & !COMMON));
+        let kind = decode_kind(sfid, Bits(desc)).filter(|&kind| encode_kind(kind) == (sfid, desc & !ignored));
         let kind = kind.ok_or(UnknownMessage { sfid, desc })?;
         Ok(Self { kind, header: desc & HEADER != 0, lengths: Lengths::decode(desc, ex_desc) })
     }
