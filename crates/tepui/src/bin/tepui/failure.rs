@@ -1,0 +1,133 @@
+//! How a subcommand fails: the message, the place in the input, and the exit status.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use std::cell::Cell;
+use std::fmt::Display;
+use std::io::Write;
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+
+/// The exit status. A subcommand that goes on after failures ends with the greatest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Done = 0,
+    /// The input was refused, or a check failed.
+    Refused = 1,
+    Usage = 2,
+    Bug = 3,
+}
+
+/// What a subcommand returns. With `Ok`, it has already reported whatever went wrong.
+pub type Outcome = Result<Status, Failure>;
+
+#[derive(Debug)]
+pub struct Failure {
+    status: Status,
+    message: String,
+    excerpt: Option<Excerpt>,
+}
+
+/// One line of a file, with the part to underline.
+#[derive(Debug)]
+struct Excerpt {
+    path: String,
+    number: usize,
+    line: String,
+    marked: Range<usize>,
+}
+
+const BUG_NOTE: &str =
+    "this is a bug in tepui, not in your input; please report it with the command line and the files that it names";
+
+impl Failure {
+    fn new(status: Status, message: impl Display) -> Self {
+        Self { status, message: message.to_string(), excerpt: None }
+    }
+
+    pub fn refused(message: impl Display) -> Self {
+        Self::new(Status::Refused, message)
+    }
+
+    pub fn usage(message: impl Display) -> Self {
+        Self::new(Status::Usage, message)
+    }
+
+    pub fn bug(message: impl Display) -> Self {
+        Self::new(Status::Bug, message)
+    }
+
+    /// Puts the name of what failed before the message.
+    pub fn about(self, subject: impl Display) -> Self {
+        Self { message: format!("{subject}: {}", self.message), ..self }
+    }
+
+    /// Shows line `number` of `text`, counted from 1.
+    pub fn at_line(self, path: &Path, text: &str, number: usize) -> Self {
+        match text.lines().nth(number.wrapping_sub(1)) {
+            Some(line) => self.at(path, number, line),
+            None => self.about(format_args!("{}:{number}", path.display())),
+        }
+    }
+
+    /// Shows `line`, which is line `number` of the file.
+    pub fn at(self, path: &Path, number: usize, line: &str) -> Self {
+        let line = line.trim_end();
+        let marked = line.len() - line.trim_start().len()..line.len();
+        Self { excerpt: Some(Excerpt { path: path.display().to_string(), number, line: line.into(), marked }), ..self }
+    }
+
+    /// Prints the failure on standard error.
+    pub fn report(&self) -> Status {
+        let mut group = Group::with_title(Level::ERROR.primary_title(&self.message));
+        if let Some(Excerpt { path, number, line, marked }) = &self.excerpt {
+            let mark = AnnotationKind::Primary.span(marked.clone());
+            group = group.element(Snippet::source(line).path(path).line_start(*number).annotation(mark));
+        }
+        if self.status == Status::Bug {
+            group = group.element(Level::NOTE.message(BUG_NOTE));
+        }
+        show(group);
+        self.status
+    }
+}
+
+/// Tells the user something on standard error that is no failure.
+pub fn note(message: impl Display) {
+    show(Group::with_title(Level::NOTE.primary_title(message.to_string())));
+}
+
+fn show(group: Group) {
+    // If standard error cannot be written, there is nowhere left to say so.
+    let _ = writeln!(anstream::stderr().lock(), "{}", Renderer::styled().render(&[group]));
+}
+
+thread_local! {
+    static PANIC_PLACE: Cell<Option<String>> = const { Cell::new(None) };
+}
+
+/// Silences panics, which [`catch_panic`] reports instead.
+pub fn record_panics() {
+    panic::set_hook(Box::new(|panic| PANIC_PLACE.set(panic.location().map(ToString::to_string))));
+}
+
+/// Turns a panic into a failure, so that one input cannot stop the rest.
+pub fn catch_panic<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        let place = PANIC_PLACE.take().map(|place| format!(" at {place}")).unwrap_or_default();
+        Err(Failure::bug(format_args!("internal error{place}: {}", cause.unwrap_or("a panic"))))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_our_bug() {
+        let failure = catch_panic::<()>(|| panic!("out of {}", "registers")).unwrap_err();
+        assert_eq!(failure.status, Status::Bug);
+        assert!(failure.message.ends_with("out of registers"));
+    }
+}

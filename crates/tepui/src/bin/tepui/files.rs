@@ -1,0 +1,61 @@
+//! Reading input and writing results.
+
+use crate::failure::Failure;
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    fs::read(path).map_err(|error| Failure::refused(format_args!("cannot read {}: {error}", path.display())))
+}
+
+pub fn read_text(path: &Path) -> Result<String, Failure> {
+    read(path).map(|bytes| text(&bytes))
+}
+
+/// The text without a byte-order mark, and with lines that end in `\n`.
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
+/// Writes to standard output. A reader that has gone is no failure: the exit status still tells the result.
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let mut out = io::stdout().lock();
+    match out.write_all(bytes.as_ref()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::refused(format_args!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Writes a file whole, or leaves it as it was.
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+    replace(path, bytes.as_ref())
+        .map_err(|error| Failure::refused(format_args!("cannot write {}: {error}", path.display())))
+}
+
+/// Writes to the file that `-o` names, or else to standard output.
+pub fn emit(path: Option<&Path>, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+    match path {
+        Some(path) => write(path, bytes),
+        None => print(bytes),
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let old = fs::metadata(path).ok();
+    // A device or a pipe must stay what it is, and a link must keep pointing to its file.
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return fs::write(path, bytes);
+    }
+    let path = if old.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
+    let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    let mut draft = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
+    draft.as_file_mut().write_all(bytes)?;
+    if let Some(old) = old {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.persist(path)?;
+    Ok(())
+}

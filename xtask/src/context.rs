@@ -1,0 +1,71 @@
+//! Where the test data and the `tepui` under test are, and how to run commands.
+
+use anyhow::{Context as _, Result, ensure};
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+
+#[derive(clap::Args)]
+pub struct Setup {
+    /// The `tepui` to run [default: a fresh build]
+    #[arg(long, value_name = "PATH")]
+    tepui: Option<PathBuf>,
+    /// The folder of test data [default: `shared`, beside the checkout]
+    #[arg(long, value_name = "DIR")]
+    shared: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Profile {
+    /// With assertions and overflow checks. It shares its build of glslang with `cargo test`.
+    Checked,
+    Fast,
+}
+
+pub struct Context {
+    pub tepui: PathBuf,
+    pub shared: PathBuf,
+    /// For files that are removed when the run ends.
+    pub scratch: TempDir,
+}
+
+impl Context {
+    pub fn new(setup: Setup, profile: Profile) -> Result<Self> {
+        let shared = setup.shared.unwrap_or_else(|| checkout().join("../shared"));
+        let shared = shared.canonicalize().with_context(|| format!("no test data in {}", shared.display()))?;
+        let tepui = setup.tepui.map_or_else(|| build(profile), Ok)?;
+        let tepui = tepui.canonicalize().with_context(|| format!("cannot find {}", tepui.display()))?;
+        Ok(Self { tepui, shared, scratch: TempDir::new()? })
+    }
+
+    pub fn tepui(&self, subcommand: &str) -> Command {
+        let mut command = Command::new(&self.tepui);
+        command.arg(subcommand);
+        command
+    }
+}
+
+pub fn checkout() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+}
+
+fn build(profile: Profile) -> Result<PathBuf> {
+    let (name, folder) = match profile {
+        Profile::Checked => ("dev", "debug"),
+        Profile::Fast => ("release", "release"),
+    };
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(checkout()).args(["build", "--profile", name, "--package", "tepui"]);
+    ensure!(cargo.status()?.success(), "tepui does not build");
+    let target = env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
+    Ok(checkout().join(target).join(folder).join("tepui").with_extension(env::consts::EXE_EXTENSION))
+}
+
+/// Runs a command that must succeed, and returns its standard output.
+pub fn output(command: &mut Command) -> Result<String> {
+    let name = command.get_program().display().to_string();
+    let done = command.output().with_context(|| format!("cannot run {name}"))?;
+    ensure!(done.status.success(), "{name}: {}\n{}", done.status, String::from_utf8_lossy(&done.stderr).trim_end());
+    Ok(String::from_utf8_lossy(&done.stdout).into_owned())
+}

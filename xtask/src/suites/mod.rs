@@ -1,0 +1,27 @@
+//! The conformance suites. Each is a module with a `run`, and a row of [`SUITES`].
+
+use crate::context::Context;
+use crate::tally::Tally;
+use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+use std::time::Instant;
+
+type Suite = fn(&Context) -> Result<Tally>;
+
+const SUITES: &[(&str, Suite)] = &[];
+
+pub fn names() -> PossibleValuesParser {
+    PossibleValuesParser::new(SUITES.iter().map(|(name, _)| name))
+}
+
+/// Runs the chosen suites, or all. A suite passes if it had cases and none failed.
+pub fn run(chosen: &[String], context: &Context) -> bool {
+    let mut passed = true;
+    for (name, suite) in SUITES.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|one| one == name)) {
+        let start = Instant::now();
+        let tally = suite(context).unwrap_or_else(|error| Tally::of_case(name, Err(error)));
+        println!("{name} ({} s): {tally}", start.elapsed().as_secs());
+        passed &= tally.passed > 0 && tally.failed == 0;
+    }
+    passed
+}
