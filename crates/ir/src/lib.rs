@@ -17,7 +17,9 @@ mod op;
 mod rewrite;
 mod shader;
 mod simplify;
+mod text;
 mod texture;
+mod verify;
 
 pub use alu::{AluOp, Shape};
 pub use builder::{Builder, Var};
@@ -26,4 +28,6 @@ pub use number::{Scalar, Width};
 pub use op::*;
 pub use rewrite::{Rewriter, rewrite};
 pub use shader::*;
+pub use text::ParseError;
 pub use texture::{Tex, TexArgs, TexKind};
+pub use verify::{VerifyError, verify};
