@@ -1,0 +1,65 @@
+//! Finds the files that `#include` names.
+
+use crate::error::without_mark;
+use crate::{MAX_SOURCE_BYTES, Source, tokens};
+use glslang::include::{IncludeHandler, IncludeResult, IncludeType};
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+const MAX_DEPTH: usize = 64;
+
+pub struct Includer<'a> {
+    source: &'a Source<'a>,
+    folders: Option<&'a [PathBuf]>,
+    /// Applied to each file, as it was to the source.
+    rewrite: &'a dyn Fn(&str) -> String,
+    bytes: usize,
+    /// The path and the text of each file that was read. glslang knows one as `file` and its index, which needs no
+    /// escaping in a directive and cannot be mistaken in the log.
+    files: Vec<(PathBuf, String)>,
+    /// Why the last file could not be included.
+    pub refusal: Option<String>,
+}
+
+impl<'a> Includer<'a> {
+    pub fn new(source: &'a Source, folders: Option<&'a [PathBuf]>, rewrite: &'a dyn Fn(&str) -> String) -> Self {
+        Self { source, folders, rewrite, bytes: source.text.len(), files: Vec::new(), refusal: None }
+    }
+
+    /// The file that glslang calls `name`.
+    pub fn file(&self, name: &str) -> Option<&(PathBuf, String)> {
+        self.files.get(name.strip_prefix("file")?.parse::<usize>().ok()?)
+    }
+
+    fn read(&mut self, kind: IncludeType, name: &str, includer: &str, depth: usize) -> Result<IncludeResult, String> {
+        let folders = self.folders.ok_or("#include is not allowed here")?;
+        if depth > MAX_DEPTH {
+            return Err(format!("#include is nested past the limit of {MAX_DEPTH} files"));
+        }
+        let includer = self.file(includer).map_or(Path::new(self.source.name), |(path, _)| path);
+        let beside = includer.parent().filter(|_| kind == IncludeType::Local);
+        let mut candidates = beside.into_iter().chain(folders.iter().map(|f| &**f)).map(|folder| folder.join(name));
+        let path = candidates.find(|path| path.is_file()).ok_or_else(|| format!("cannot find `{name}` to include"))?;
+        let mut bytes = Vec::new();
+        File::open(&path)
+            .and_then(|file| file.take(MAX_SOURCE_BYTES as u64).read_to_end(&mut bytes))
+            .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        self.bytes += bytes.len();
+        if self.bytes > MAX_SOURCE_BYTES {
+            return Err(format!("with what it includes, the source is past the limit of {MAX_SOURCE_BYTES} bytes"));
+        }
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        let data = (self.rewrite)(&tokens::printable(without_mark(&text)));
+        self.files.push((path, text));
+        Ok(IncludeResult { name: format!("file{}", self.files.len() - 1), data })
+    }
+}
+
+impl IncludeHandler for Includer<'_> {
+    fn include(&mut self, kind: IncludeType, name: &str, includer: &str, depth: usize) -> Option<IncludeResult> {
+        let result = self.read(kind, name, includer, depth);
+        self.refusal = result.as_ref().err().cloned();
+        result.ok()
+    }
+}
