@@ -66,6 +66,12 @@ impl Func {
         self.insts.push(Inst { op, ty, exact, first_arg, arg_count })
     }
 
+    /// Turns an instruction into a constant of its width. The caller takes it out of the body.
+    pub fn make_constant(&mut self, value: Value, bits: u64) {
+        let inst = &mut self.insts[value];
+        (inst.op, inst.arg_count) = (Op::Const(bits), 0);
+    }
+
     /// How many instructions were made, dropped ones and constants included.
     pub fn value_count(&self) -> usize {
         self.insts.len()
