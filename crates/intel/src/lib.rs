@@ -7,6 +7,7 @@ extern crate alloc;
 mod error;
 mod options;
 mod program;
+pub mod state;
 
 pub use error::Error;
 pub use options::{Key, Options, Simd};

@@ -1,0 +1,93 @@
+use super::*;
+use crate::*;
+use alloc::vec;
+use tepui_ir::{GeometryModes, Slot};
+use tepui_isa::state::{GpgpuWalker, InterfaceDescriptor, MediaVfeState, Ps, Urb};
+
+fn program(stage: Stage, widths: &[Simd], launch: Launch) -> Program {
+    let kernel = |&simd: &Simd| Kernel {
+        simd,
+        offset_bytes: simd.lanes() * 64,
+        size_bytes: 64,
+        payload_start_register: simd.lanes() as u8 / 4,
+        spills: 0,
+        fills: 0,
+    };
+    Program {
+        stage,
+        code: vec![],
+        kernels: widths.iter().map(kernel).collect(),
+        surfaces: vec![Surface::ConstantData],
+        samplers: vec![],
+        push: vec![],
+        constant_data: vec![],
+        scratch_bytes_per_thread: 4096,
+        writes_memory: false,
+        launch,
+    }
+}
+
+fn words(programs: &[Program], name: &str) -> SmallVec<[u32; 16]> {
+    let packets = launch_state(programs, &Settings::default()).unwrap();
+    packets.iter().find(|packet| packet.name == name).unwrap().relocated(|_, address| match address {
+        Address::Code => 0x1_0000,
+        Address::Scratch => 0x3_0000_0400,
+        Address::BindingTable | Address::Samplers => 0x40,
+    })
+}
+
+#[test]
+fn a_dispatch_masks_the_last_thread_and_takes_its_addresses() {
+    let launch = ComputeLaunch {
+        workgroup_size: [7, 5, 1],
+        threads: 3,
+        shared_bytes: 2049,
+        uses_barrier: true,
+        per_thread_data: vec![0; 3 * 32],
+    };
+    let programs = [program(Stage::Compute, &[Simd::Simd16], Launch::Compute(launch))];
+    assert_eq!(GpgpuWalker::unpack(&words(&programs, GpgpuWalker::NAME)).unwrap().right_execution_mask, 0b111);
+    let vfe = MediaVfeState::unpack(&words(&programs, MediaVfeState::NAME)).unwrap();
+    assert_eq!((vfe.scratch_space_base_pointer, vfe.per_thread_scratch_space), (0x3_0000_0400, 2));
+    assert_eq!(vfe.curbe_allocation_size, 4);
+    let descriptor = InterfaceDescriptor::unpack(&words(&programs, InterfaceDescriptor::NAME)).unwrap();
+    assert_eq!((descriptor.kernel_start_pointer, descriptor.binding_table_pointer), (0x1_0400, 0x40));
+    assert_eq!((descriptor.sampler_state_pointer, descriptor.shared_local_memory_size), (0, 3));
+}
+
+#[test]
+fn pixel_kernels_take_the_pointers_that_their_widths_decide() {
+    let pointers = |widths: &[Simd], per_sample| {
+        let launch = Launch::Fragment(FragmentLaunch { per_sample, ..Default::default() });
+        let ps = Ps::unpack(&words(&[program(Stage::Fragment, widths, launch)], Ps::NAME)).unwrap();
+        [ps.kernel_start_pointer_0, ps.kernel_start_pointer_1, ps.kernel_start_pointer_2]
+    };
+    assert_eq!(pointers(&[Simd::Simd32], false), [0x1_0800, 0, 0]);
+    assert_eq!(pointers(&Simd::ALL, false), [0x1_0200, 0x1_0800, 0x1_0400]);
+    assert_eq!(pointers(&[Simd::Simd8, Simd::Simd16], true), [0x1_0400, 0, 0]);
+}
+
+#[test]
+fn urb_shares_fit_and_do_not_overlap() {
+    for (varyings, max_vertices) in [(0, 1), (5, 30), (30, 60)] {
+        let output = VertexLayout { varyings: vec![Some(Slot::Location(0)); varyings], ..Default::default() };
+        let geometry = GeometryLaunch {
+            modes: GeometryModes { input_vertices: 3, max_vertices, ..Default::default() },
+            uses_primitive_id: false,
+            pushed_row_pairs: 0,
+            control_data_row_pairs: 1,
+            output: output.clone(),
+        };
+        let vertex = VertexLaunch { attributes: vec![0], uses_ids: true, output };
+        let programs = [
+            program(Stage::Vertex, &[Simd::Simd8], Launch::Vertex(vertex)),
+            program(Stage::Geometry, &[Simd::Simd8], Launch::Geometry(geometry)),
+        ];
+        let [vs, gs] = ["3DSTATE_URB_VS", "3DSTATE_URB_GS"].map(|name| Urb::unpack(&words(&programs, name)).unwrap());
+        let end = |urb: Urb| {
+            urb.urb_starting_address * 8192 + urb.number_of_urb_entries * (urb.urb_entry_allocation_size + 1) * 64
+        };
+        assert!(vs.number_of_urb_entries >= 64 && gs.number_of_urb_entries >= 2);
+        assert!(end(vs) <= gs.urb_starting_address * 8192 && end(gs) <= 384 * 1024);
+    }
+}
