@@ -397,6 +397,7 @@ layouts! {
         /// In bytes, less one.
         surface_pitch: u32 = 1[16:0],
         mocs: u32 = 1[28:22],
+        enable: bool = 1[31:31],
         surface_base_address: u64 = 2[63:0],
         /// Rows between array slices, divided by four.
         surface_qpitch: u32 = 4[14:0],
