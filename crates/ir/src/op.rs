@@ -111,6 +111,7 @@ impl Op {
             | Self::StoreOutput(_)
             | Self::EmitVertex { .. }
             | Self::EndPrimitive { .. }
+            | Self::System(SystemValue::Clock)
             | Self::Demote
             | Self::Terminate => Motion::Effect,
             _ => Motion::Free,
@@ -222,6 +223,8 @@ pub enum SystemValue {
     SampleId,
     SamplePosition(u8),
     SampleMask,
+    /// 64 bits that never count down.
+    Clock,
 }
 
 /// Ops over the invocations that run together. Data operands have 8 to 64 bits.

@@ -234,7 +234,7 @@ spell_enums! {
     SystemValue "a system value": LocalInvocationId(axis), LocalInvocationIndex, WorkgroupId(axis), NumWorkgroups(axis),
         SubgroupSize, SubgroupInvocation, SubgroupId, NumSubgroups, VertexIndex, InstanceIndex, BaseVertex,
         BaseInstance, DrawIndex, ViewIndex, InvocationId, PrimitiveId, PatchVertices, TessCoord(axis), FragCoord(axis),
-        FrontFacing, IsHelper, SampleId, SamplePosition(axis), SampleMask;
+        FrontFacing, IsHelper, SampleId, SamplePosition(axis), SampleMask, Clock;
     SubgroupOp "a subgroup op": Ballot, ReadFirst, Shuffle, Reduce { op, cluster }, InclusiveScan(op), ExclusiveScan(op);
     Slot "a slot": Position, PointSize, Layer, ViewportIndex, Distance(index), PrimitiveId, PointCoord, Location(index),
         Patch(index), TessLevelOuter, TessLevelInner, SecondColor, FragDepth, FragStencil, SampleMask;

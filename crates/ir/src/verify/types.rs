@@ -67,6 +67,7 @@ impl Typed<'_> {
                 self.check_image(op, image)
             }
             Op::System(SystemValue::FrontFacing | SystemValue::IsHelper) => self.is(&[], W1),
+            Op::System(SystemValue::Clock) => self.is(&[], Width::W64),
             Op::System(_) => self.is(&[], W32),
             Op::Subgroup(op) => self.check_subgroup(op),
             Op::LoadInput(io) => self.is(&[W32, W32], width).and_then(|()| self.check_input(io)),
