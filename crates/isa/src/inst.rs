@@ -294,4 +294,44 @@ impl Inst {
     pub const fn is_eot(&self) -> bool {
         matches!(self.detail, Detail::Send(SendInfo { eot: true, .. }))
     }
+
+    /// The type that it computes in: that of its widest source, and at least a word.
+    pub fn exec_type(&self) -> Type {
+        let wider = |one: Type, other: Type| if other.size() > one.size() { other } else { one };
+        match self.sources().iter().fold(self.src[0].ty, |widest, src| wider(widest, src.ty)) {
+            Type::B | Type::V => Type::W,
+            Type::UB | Type::UV => Type::UW,
+            Type::VF => Type::F,
+            Type::HF if self.dst.ty == Type::F => Type::F,
+            ty => ty,
+        }
+    }
+
+    /// Whether it has both `f` and `hf` operands.
+    pub fn is_mixed_float(&self) -> bool {
+        let has = |ty| self.dst.ty == ty || self.sources().iter().any(|src| src.ty == ty);
+        has(Type::HF) && has(Type::F)
+    }
+
+    /// Whether it is a `mov` that leaves the bits as they are.
+    pub fn is_raw_move(&self) -> bool {
+        let (from, to) = (self.src[0].ty, self.dst.ty);
+        let alike = from.size() == to.size() && from.is_float() == to.is_float() && !from.is_vector();
+        self.op == Opcode::Mov && alike && !self.saturate && !self.src[0].negate && !self.src[0].abs
+    }
+
+    /// Whether its condition sets the flag. That of `sel` and `csel` only chooses a source.
+    pub const fn writes_flag(&self) -> bool {
+        self.cond.is_some() && !matches!(self.op, Opcode::Sel | Opcode::Csel)
+    }
+
+    /// Whether it reads the accumulator, named or not.
+    pub fn reads_accumulator(&self) -> bool {
+        matches!(self.op, Opcode::Mac | Opcode::Mach) || self.sources().iter().any(|src| matches!(src.reg, Reg::Acc(_)))
+    }
+
+    /// Whether it reads or writes the accumulator, named or not.
+    pub fn uses_accumulator(&self) -> bool {
+        self.acc_write && self.op.has_dst() || matches!(self.dst.reg, Reg::Acc(_)) || self.reads_accumulator()
+    }
 }

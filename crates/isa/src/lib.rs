@@ -3,21 +3,30 @@
 
 extern crate alloc;
 
+mod access;
 mod binary;
 mod inst;
 pub mod message;
 mod opcode;
 mod operand;
+mod part;
+pub mod rules;
 pub mod state;
+mod syntax;
 mod table;
 mod target;
+mod timing;
 
+pub use access::{Access, Regs};
 pub use binary::{AtInst, DecodeError, EncodeError, Kernel, compact, decode, encode, encode_kernel};
 pub use inst::{AccessMode, CondMod, Desc, Detail, Flag, Inst, MathFn, PredMode, Predicate, Scoreboard, SendInfo};
 pub use inst::{Sfid, ThreadControl};
 pub use opcode::{Class, Opcode};
 pub use operand::{Dst, Reg, Region, Src, Swizzle, Type};
+pub use rules::{Operand, Rule, Violation, check, check_kernel, widest_exec_size};
+pub use syntax::{Assembly, Compaction, Listing, Place, SyntaxError};
 pub use target::Target;
+pub use timing::{Timing, Unit, has_bank_conflict};
 
 /// Bytes in one general register.
 pub const GRF_BYTES: u32 = 32;

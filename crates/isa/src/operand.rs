@@ -156,8 +156,8 @@ impl Region {
     /// The element that `lane` reads. With [`Self::ADDRESS_PER_ROW`], counted from its row's address.
     pub const fn element(self, lane: u32) -> u32 {
         let vstride = if self.vstride == Self::ADDRESS_PER_ROW { 0 } else { self.vstride as u32 };
-        let width = if self.width == 0 { 1 } else { self.width as u32 };
-        lane / width * vstride + lane % width * self.hstride as u32
+        let row = lane >> self.width.trailing_zeros();
+        row * vstride + (lane & self.width.wrapping_sub(1) as u32) * self.hstride as u32
     }
 
     /// The distance between lanes, if it is the same for all `exec_size` of them.
@@ -267,6 +267,11 @@ impl Src {
     pub const fn lane_offset(&self, lane: u32) -> u32 {
         self.offset as u32 + self.region.element(self.swizzle.lane(lane)) * self.ty.size()
     }
+
+    /// Bytes from the start of the register to the end of the region of `exec_size` lanes.
+    pub const fn end(&self, exec_size: u8) -> u32 {
+        self.offset as u32 + (self.region.element(exec_size.saturating_sub(1) as u32) + 1) * self.ty.size()
+    }
 }
 
 /// A destination operand.
@@ -311,6 +316,16 @@ impl Dst {
 
     /// Bytes from the start of the register to the element that `lane` writes.
     pub const fn lane_offset(&self, lane: u32) -> u32 {
-        self.offset as u32 + lane * self.stride as u32 * self.ty.size()
+        self.offset as u32 + lane * self.step()
+    }
+
+    /// Bytes from one lane's element to the next one's.
+    pub const fn step(&self) -> u32 {
+        self.stride as u32 * self.ty.size()
+    }
+
+    /// Bytes from the start of the register to the end of what `exec_size` lanes write.
+    pub const fn end(&self, exec_size: u8) -> u32 {
+        self.lane_offset(exec_size.saturating_sub(1) as u32) + self.ty.size()
     }
 }

@@ -3,7 +3,11 @@
 use alloc::vec::Vec;
 
 use super::{DecodeError, EncodeError, compact, decode, encode};
-use crate::{Detail, Inst, NATIVE_BYTES, Target};
+use crate::message::{Message, UnknownMessage};
+use crate::{Desc, Detail, Inst, NATIVE_BYTES, Opcode, Reg, Sfid, Target};
+
+/// How many instructions before a send its descriptor is looked for.
+const DESCRIPTOR_REACH: usize = 64;
 
 /// An error, and the instruction that has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -39,6 +43,41 @@ impl Kernel {
         Ok(Self { insts, offsets })
     }
 
+    /// The machine code, compacted where the offsets say so.
+    pub fn encode(&self, target: Target) -> Result<Vec<u8>, AtInst<EncodeError>> {
+        let mut bytes = Vec::new();
+        for (index, inst) in self.insts.iter().enumerate() {
+            let native = encode(target, inst).map_err(|error| self.locate(index, error))?;
+            if self.is_compacted(index) {
+                let small = compact(target, native).ok_or(self.locate(index, EncodeError("compacted form")))?;
+                bytes.extend(small.to_le_bytes());
+            } else {
+                bytes.extend(native.to_le_bytes());
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// The message that instruction `index` sends.
+    ///
+    /// Compilers make a descriptor in `a0` by merging a constant with a surface or a sampler just before the send.
+    /// That constant then stands for the descriptor.
+    pub fn message(&self, index: usize) -> Option<Result<Message, UnknownMessage>> {
+        let info = self.insts[index].send_info()?;
+        let known = |desc: Desc| match desc {
+            Desc::Imm(bits) => Some(bits),
+            Desc::Address(dword) => {
+                let sets = |inst: &&Inst| inst.dst.reg == Reg::Address && inst.dst.offset / 4 == dword;
+                let setter = self.insts[..index].iter().rev().take(DESCRIPTOR_REACH).find(sets)?;
+                let merges = matches!(setter.op, Opcode::Or | Opcode::Add | Opcode::Mov);
+                setter.sources().last().filter(|src| merges && src.is_imm()).map(|src| src.imm as u32)
+            }
+        };
+        let ex_desc = known(info.ex_desc).unwrap_or(0);
+        let sfid = Sfid::from_code(ex_desc & 0xf).filter(|_| info.sfid == Sfid::Null).unwrap_or(info.sfid);
+        Some(Message::decode(sfid, known(info.desc)?, ex_desc))
+    }
+
     /// A list that is not yet compacted, as [`encode_kernel`] takes it.
     pub fn native(insts: Vec<Inst>) -> Self {
         Self { offsets: (0..=insts.len() as u32).map(|index| index * NATIVE_BYTES).collect(), insts }
@@ -64,19 +103,15 @@ impl Kernel {
 ///
 /// Jumps count 16 bytes for each instruction, as [`Inst::jump`] makes them, and are corrected here.
 pub fn encode_kernel(target: Target, insts: &[Inst]) -> Result<Vec<u8>, AtInst<EncodeError>> {
-    let mut bytes = lay_out(target, insts, |_| true)?;
+    let mut bytes = lay_out(target, insts)?;
     if bytes.len() % NATIVE_BYTES as usize != 0 {
-        bytes.extend(lay_out(target, &[Inst::NOP], |_| true)?);
+        bytes.extend(lay_out(target, &[Inst::NOP])?);
     }
     Ok(bytes)
 }
 
-/// Encodes `insts`, compacting those that fit and whose index `may_compact` accepts.
-pub(crate) fn lay_out(
-    target: Target,
-    insts: &[Inst],
-    may_compact: impl Fn(usize) -> bool,
-) -> Result<Vec<u8>, AtInst<EncodeError>> {
+/// Encodes `insts`, compacting those that fit.
+fn lay_out(target: Target, insts: &[Inst]) -> Result<Vec<u8>, AtInst<EncodeError>> {
     const SIZE: usize = NATIVE_BYTES as usize;
     let mut bytes = Vec::with_capacity((insts.len() + 1) * SIZE);
     let mut offsets = Vec::with_capacity(insts.len() + 1);
@@ -85,7 +120,7 @@ pub(crate) fn lay_out(
         let offset = bytes.len() as u32;
         offsets.push(offset);
         let native = encode(target, inst).map_err(|error| AtInst { index, offset, error })?;
-        match compact(target, native).filter(|_| may_compact(index)) {
+        match compact(target, native) {
             Some(small) => bytes.extend_from_slice(&small.to_le_bytes()),
             None => bytes.extend_from_slice(&native.to_le_bytes()),
         }
