@@ -23,6 +23,8 @@ impl Simd {
 pub struct Options {
     pub target: Target,
     pub optimize: bool,
+    /// Allows no rewrite that changes a float result.
+    pub exact: bool,
     /// Forces the width of compute and fragment kernels, where that width can run the shader.
     pub simd: Option<Simd>,
     /// Runs the IR verifier, the allocation checker and the validator on the way.

@@ -66,6 +66,9 @@ pub enum Surface {
     },
     /// A `RAW` buffer that holds [`Program::constant_data`].
     ConstantData,
+    /// A `RAW` buffer with 16 bytes for each slot of this binding table. For a storage buffer they are its address
+    /// (8 bytes) and its size (4 bytes). 64-bit atomics need this, as the hardware has them only at addresses.
+    BufferAddresses,
 }
 
 /// Offset and size are multiples of 32 bytes. Bytes past the source's end are not used.
