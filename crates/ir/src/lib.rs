@@ -11,6 +11,7 @@ extern crate alloc;
 
 mod alu;
 mod builder;
+pub mod derived;
 mod func;
 mod number;
 mod op;

@@ -1,5 +1,6 @@
 //! Makes SSA directly: promotes variables, folds, simplifies and numbers values as instructions arrive.
 
+mod escapes;
 mod flow;
 mod variables;
 
@@ -15,7 +16,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use smallvec::SmallVec;
 
 /// The stretch of code between two brackets.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Scope(u32);
 
 const OUTERMOST: Scope = Scope(0);
@@ -34,6 +35,11 @@ pub struct Builder {
     ifs: Vec<flow::OpenIf>,
     loops: Vec<flow::OpenLoop>,
     variables: variables::Variables,
+    /// What the finished arms of the open ifs wrote.
+    arm_changes: Vec<variables::Change>,
+    /// By value: itself, or what a header phi turned out to equal.
+    replacements: Vec<Value>,
+    merge_work: usize,
 }
 
 impl Builder {
@@ -52,12 +58,15 @@ impl Builder {
             ifs: Vec::new(),
             loops: Vec::new(),
             variables: variables::Variables::default(),
+            arm_changes: Vec::new(),
+            replacements: Vec::new(),
+            merge_work: 0,
         }
     }
 
     pub fn finish(mut self) -> Func {
         debug_assert!(self.ifs.is_empty() && self.loops.is_empty());
-        self.variables.replace_trivial_phis(&mut self.func);
+        self.replace_trivial_phis();
         self.func
     }
 
