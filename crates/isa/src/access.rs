@@ -51,8 +51,7 @@ impl Regs {
         let registers = end.div_ceil(GRF_BYTES);
         match reg {
             Reg::Grf(first) => Self { grf: run(first.into(), registers), arf: 0 },
-            Reg::Null | Reg::Imm => Self::default(),
-            Reg::Indirect { .. } => Self { grf: u128::MAX, arf: 0 },
+            Reg::Null | Reg::Imm | Reg::Indirect { .. } => Self::default(),
             Reg::Address => Self::arf(Self::ADDRESS),
             Reg::Acc(number) => Self::arf(run(8 + u32::from(number), registers) as u16 & Self::ACCUMULATORS),
             Reg::Flag(number) => flag_bytes(4 * u32::from(number) + u32::from(start), end - u32::from(start)),
@@ -93,7 +92,7 @@ impl BitOrAssign for Regs {
     }
 }
 
-/// What an instruction may read and write, named or not. An indirect operand may be any general register.
+/// What an instruction may read and write, implicit operands included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Access {
     pub reads: Regs,
@@ -101,8 +100,20 @@ pub struct Access {
 }
 
 impl Access {
-    /// A send whose descriptor is in `a0` counts as the longest there is; [`Access::of_send`] can do better.
+    /// An indirect operand may be any general register, and a send whose descriptor is in `a0` counts as the longest
+    /// there is. [`Access::of_send`] can do better.
     pub fn of(inst: &Inst) -> Self {
+        let mut access = Self::of_named(inst);
+        if access.reads.arf & Regs::ADDRESS != 0 {
+            let any = |reg: Reg| if matches!(reg, Reg::Indirect { .. }) { u128::MAX } else { 0 };
+            access.reads.grf |= any(inst.src[0].reg) | any(inst.src[1].reg);
+            access.writes.grf |= any(inst.dst.reg);
+        }
+        access
+    }
+
+    /// The same without the general registers that indirect operands reach.
+    pub fn of_named(inst: &Inst) -> Self {
         const LONGEST: Lengths = Lengths { payload: 15, second: 15, response: 16 };
         match inst.detail {
             Detail::Send(info) => {

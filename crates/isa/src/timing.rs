@@ -5,7 +5,7 @@
 
 use crate::message::{Kind, Message};
 use crate::table::coded_enum;
-use crate::{Class, Detail, GRF_BYTES, Inst, MathFn, Opcode, Reg, Sfid, Target};
+use crate::{Class, Detail, GRF_BYTES, Inst, MathFn, Opcode, Reg, Regs, Sfid, Target};
 
 coded_enum! {
     /// What does the work of an instruction. Units work alongside each other.
@@ -40,14 +40,15 @@ pub struct Timing {
 }
 
 impl Timing {
-    /// Until a flag that it writes can be read.
-    pub const fn flag_latency(&self) -> u16 {
-        self.latency + 4
-    }
-
-    /// Until the accumulator that it writes can be read.
-    pub const fn accumulator_latency(&self) -> u16 {
-        self.latency.saturating_sub(4)
+    /// Until the architecture registers `arf` that it writes (as in [`Regs::arf`]) can be read.
+    pub const fn arf_latency(&self, arf: u16) -> u16 {
+        if arf & Regs::FLAGS != 0 {
+            self.latency + 4
+        } else if arf & Regs::ACCUMULATORS != 0 {
+            self.latency.saturating_sub(4)
+        } else {
+            self.latency
+        }
     }
 
     /// The cost of `inst`. A send whose descriptor is in `a0` counts as a plain read; see [`Timing::of_message`].

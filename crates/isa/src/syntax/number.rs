@@ -17,7 +17,11 @@ pub fn spell(ty: Type, bits: u64) -> String {
             .filter(|half| half.is_normal() || half.to_f32() == 0.0)
             .map(|half| format!("{:?}", half.to_f64()))
             .filter(|text| text.len() <= 8),
-        Type::F => Some(format!("{:?}", f32::from_bits(bits as u32))),
+        Type::F => Some(match f32::from_bits(bits as u32) {
+            // The shortest form of a large integer would end in zeros that it does not have.
+            value if (1e7..1e16).contains(&value.abs()) => format!("{value:.1}"),
+            value => format!("{value:?}"),
+        }),
         Type::DF => Some(format!("{:?}", f64::from_bits(bits))),
         _ => None,
     };
