@@ -5,7 +5,9 @@ extern crate alloc;
 
 mod access;
 mod binary;
+mod explain;
 mod inst;
+mod legalize;
 pub mod message;
 mod opcode;
 mod operand;
@@ -19,8 +21,10 @@ mod timing;
 
 pub use access::{Access, Regs};
 pub use binary::{AtInst, DecodeError, EncodeError, Kernel, compact, decode, encode, encode_kernel};
+pub use explain::explain;
 pub use inst::{AccessMode, CondMod, Desc, Detail, Flag, Inst, MathFn, PredMode, Predicate, Scoreboard, SendInfo};
 pub use inst::{Sfid, ThreadControl};
+pub use legalize::{LegalizeError, legalize};
 pub use opcode::{Class, Opcode};
 pub use operand::{Dst, Reg, Region, Src, Swizzle, Type};
 pub use rules::{Operand, Rule, Violation, check, check_kernel, widest_exec_size};

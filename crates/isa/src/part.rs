@@ -9,6 +9,9 @@ impl Inst {
     /// it uses neither. Messages and jumps have no parts.
     pub fn part(&self, first: u8, size: u8) -> Self {
         let mut part = Self { exec_size: size, group: (self.group + first) & !3, dst: self.dst.part(first), ..*self };
+        if size == 1 && !matches!(part.dst.stride, 1 | 2 | 4) {
+            part.dst.stride = 1;
+        }
         for (to, from) in part.src.iter_mut().zip(self.sources()) {
             *to = from.part(first, size);
             if self.access == AccessMode::Align16 {

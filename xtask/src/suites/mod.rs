@@ -1,5 +1,7 @@
 //! The conformance suites. Each is a module with a `run`, and a row of [`SUITES`].
 
+mod instructions;
+
 use crate::context::Context;
 use crate::tally::Tally;
 use anyhow::Result;
@@ -8,7 +10,12 @@ use std::time::Instant;
 
 type Suite = fn(&Context) -> Result<Tally>;
 
-const SUITES: &[(&str, Suite)] = &[];
+const SUITES: &[(&str, Suite)] = &[
+    ("encodings", instructions::encodings),
+    ("regions", instructions::regions),
+    ("mesa-kernels", instructions::mesa_kernels),
+    ("our-kernels", instructions::our_kernels),
+];
 
 pub fn names() -> PossibleValuesParser {
     PossibleValuesParser::new(SUITES.iter().map(|(name, _)| name))

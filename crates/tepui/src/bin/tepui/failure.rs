@@ -25,7 +25,8 @@ pub type Outcome = Result<Status, Failure>;
 pub struct Failure {
     status: Status,
     message: String,
-    excerpt: Option<Excerpt>,
+    excerpt: Option<Box<Excerpt>>,
+    help: Option<String>,
 }
 
 /// One line of a file, with the part to underline.
@@ -42,7 +43,7 @@ const BUG_NOTE: &str =
 
 impl Failure {
     fn new(status: Status, message: impl Display) -> Self {
-        Self { status, message: message.to_string(), excerpt: None }
+        Self { status, message: message.to_string(), excerpt: None, help: None }
     }
 
     pub fn refused(message: impl Display) -> Self {
@@ -74,15 +75,37 @@ impl Failure {
     pub fn at(self, path: &Path, number: usize, line: &str) -> Self {
         let line = line.trim_end();
         let marked = line.len() - line.trim_start().len()..line.len();
-        Self { excerpt: Some(Excerpt { path: path.display().to_string(), number, line: line.into(), marked }), ..self }
+        self.marking(path, number, line, marked)
+    }
+
+    /// Shows the line of `text` where the bytes `span` start, and underlines them. `path` may be empty.
+    pub fn at_span(self, path: &Path, text: &str, span: Range<usize>) -> Self {
+        let start = text[..span.start].rfind('\n').map_or(0, |newline| newline + 1);
+        let line = text[start..].split('\n').next().unwrap_or_default();
+        let number = text[..start].matches('\n').count() + 1;
+        self.marking(path, number, line, span.start - start..line.len().min(span.end - start))
+    }
+
+    fn marking(self, path: &Path, number: usize, line: &str, marked: Range<usize>) -> Self {
+        let excerpt = Excerpt { path: path.display().to_string(), number, line: line.into(), marked };
+        Self { excerpt: Some(excerpt.into()), ..self }
+    }
+
+    /// Says what to do about it.
+    pub fn help(self, help: String) -> Self {
+        Self { help: Some(help), ..self }
     }
 
     /// Prints the failure on standard error.
     pub fn report(&self) -> Status {
         let mut group = Group::with_title(Level::ERROR.primary_title(&self.message));
-        if let Some(Excerpt { path, number, line, marked }) = &self.excerpt {
+        if let Some(Excerpt { path, number, line, marked }) = self.excerpt.as_deref() {
             let mark = AnnotationKind::Primary.span(marked.clone());
+            let path = Some(path).filter(|path| !path.is_empty());
             group = group.element(Snippet::source(line).path(path).line_start(*number).annotation(mark));
+        }
+        if let Some(help) = &self.help {
+            group = group.element(Level::HELP.message(help));
         }
         if self.status == Status::Bug {
             group = group.element(Level::NOTE.message(BUG_NOTE));

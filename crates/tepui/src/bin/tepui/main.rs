@@ -1,5 +1,10 @@
 //! The `tepui` command. Each subcommand is a module with its `Arguments` and a `run`.
 
+mod advice;
+mod asm;
+mod check;
+mod disasm;
+mod explain;
 mod failure;
 mod files;
 mod flags;
@@ -11,13 +16,27 @@ use std::process::ExitCode;
 /// A shader compiler for Intel GPUs.
 #[derive(Parser)]
 #[command(name = "tepui", version, after_help = EXIT_STATUS)]
-enum Command {}
+enum Command {
+    /// Assemble text into machine code
+    Asm(asm::Arguments),
+    /// Disassemble machine code
+    Disasm(disasm::Arguments),
+    /// Check assembly or machine code against the hardware's rules
+    Check(check::Arguments),
+    /// Draw what an instruction reads and writes, or state a rule
+    Explain(explain::Arguments),
+}
 
 const EXIT_STATUS: &str =
     "Exit status: 0 done, 1 the input was refused or a check failed, 2 wrong usage, 3 a bug in tepui.";
 
 fn run() -> Outcome {
-    match Command::parse() {}
+    match Command::parse() {
+        Command::Asm(arguments) => asm::run(arguments),
+        Command::Disasm(arguments) => disasm::run(arguments),
+        Command::Check(arguments) => check::run(arguments),
+        Command::Explain(arguments) => explain::run(arguments),
+    }
 }
 
 fn main() -> ExitCode {

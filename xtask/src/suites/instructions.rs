@@ -1,0 +1,166 @@
+//! The assembler, the disassembler and the validator, with Intel's `iga64` as the judge of encodings.
+
+use crate::context::{Context, output};
+use crate::tally::Tally;
+use anyhow::{Context as _, Result, ensure};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// A target's name for tepui and for `iga64`.
+#[derive(Clone, Copy)]
+struct Target {
+    name: &'static str,
+    platform: &'static str,
+}
+
+const SKYLAKE: Target = Target { name: "skl", platform: "-p=9" };
+/// The share of the regions that Mesa takes for legal that we must accept too.
+const LEAST_ACCEPTED: f64 = 0.97;
+
+struct Tools<'a> {
+    context: &'a Context,
+    target: Target,
+}
+
+impl Tools<'_> {
+    fn tepui(&self, subcommand: &str) -> Command {
+        let mut command = self.context.tepui(subcommand);
+        command.args(["--target", self.target.name]);
+        command
+    }
+
+    /// Runs `asm` or `disasm`, and returns the file that it made.
+    fn convert(&self, subcommand: &str, input: &Path, extension: &str) -> Result<PathBuf> {
+        let made = input.with_extension(extension);
+        output(self.tepui(subcommand).arg(input).arg("-o").arg(&made)).map(|_| made)
+    }
+
+    /// What `iga64` takes each instruction to mean.
+    fn meaning(&self, code: &Path) -> Result<Vec<String>> {
+        let text = output(Command::new("iga64").args(["-d", "-n", self.target.platform]).arg(code))?;
+        let words =
+            |line: &str| line.split("//").next().unwrap_or(line).split_whitespace().collect::<Vec<_>>().join(" ");
+        Ok(text.lines().map(words).filter(|line| !line.is_empty()).collect())
+    }
+
+    /// The rows of a table of the corpus.
+    fn rows(&self, table: &str) -> Result<Vec<Vec<String>>> {
+        let path = self.context.shared.join(format!("corpus/isa/{table}-{}.tsv", self.target.name));
+        let text = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(text.lines().skip(1).map(|line| line.split('\t').map(String::from).collect()).collect())
+    }
+
+    fn scratch(&self, name: &str) -> PathBuf {
+        self.context.scratch.path().join(format!("{}-{name}", self.target.name))
+    }
+
+    /// Every row means the same after a trip through our text, and its own text assembles to that meaning.
+    fn encodings(&self) -> Result<Tally> {
+        let rows = self.rows("encodings")?;
+        let (code, text) = (self.scratch("encodings.bin"), self.scratch("encodings.asm"));
+        fs::write(&code, hex::decode(rows.iter().map(|row| row[0].as_str()).collect::<String>())?)?;
+        fs::write(&text, rows.iter().map(|row| format!("{}\n", row[1])).collect::<String>())?;
+        let again = self.meaning(&self.convert("asm", &self.convert("disasm", &code, "ours")?, "again")?)?;
+        let assembled = self.meaning(&self.convert("asm", &text, "assembled")?)?;
+        ensure!(again.len() == rows.len() && assembled.len() == rows.len(), "instructions were lost or added");
+        let cases = rows.iter().zip(again.iter().zip(&assembled));
+        let tallies = cases.map(|(row, (again, assembled))| {
+            Tally::of_case(&row[1], same(&row[1], again).and(same(&row[1], assembled)))
+        });
+        Ok(tallies.fold(Tally::default(), |sum, one| sum + one))
+    }
+
+    /// Every illegal row is refused with advice. A legal row is refused only by the manual, and rarely.
+    fn regions(&self) -> Result<Tally> {
+        let rows = self.rows("regions")?;
+        let numbers: Vec<usize> = (0..rows.len()).collect();
+        let accepted = std::sync::atomic::AtomicUsize::new(0);
+        let tally = Tally::of_cases(&numbers, |&number| {
+            let (legal, text) = (rows[number][0] == "legal", &rows[number][1]);
+            let file = self.scratch(&format!("region{number}.asm"));
+            fs::write(&file, text)?;
+            let done = self.tepui("check").arg(&file).output()?;
+            let message = String::from_utf8_lossy(&done.stderr);
+            if legal && done.status.success() {
+                accepted.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+                return Ok(());
+            }
+            ensure!(done.status.code() == Some(1) && message.contains("breaks rule"), "{text}: {}", done.status);
+            ensure!(!legal || message.contains(" manual, "), "{text} is refused without the manual's word");
+            let Some((_, advice)) = message.split_once("write instead") else {
+                ensure!(message.contains("not-on-this-target"), "{text} gets no proposal");
+                return Ok(());
+            };
+            fs::write(&file, advice.lines().filter(|line| line.contains("|M")).collect::<Vec<_>>().join("\n"))?;
+            output(self.tepui("check").arg(&file)).map(drop).with_context(|| format!("the proposal for {text}"))
+        });
+        let (accepted, legal) = (accepted.into_inner(), rows.iter().filter(|row| row[0] == "legal").count());
+        println!("{}: accepted {accepted} of {legal} legal regions", self.target.name);
+        ensure!(accepted as f64 >= LEAST_ACCEPTED * legal as f64, "too many legal regions are refused");
+        Ok(tally)
+    }
+
+    /// The kernel is legal, and both assemblers turn our text of it into the same instructions.
+    fn kernel(&self, code: &Path, ours: bool) -> Result<()> {
+        output(self.tepui("check").arg("--whole").arg(code))?;
+        let expected = self.meaning(code)?;
+        let text = self.convert("disasm", code, "asm")?;
+        let mut made = vec![self.convert("asm", &text, "again")?];
+        // `iga64` has no syntax for swizzles, which only Mesa emits.
+        if ours || !fs::read_to_string(&text)?.contains("Align16") {
+            made.push(code.with_extension("iga"));
+            output(Command::new("iga64").args(["-a", self.target.platform]).arg(&text).arg("-o").arg(&made[1]))?;
+        }
+        made.iter().try_for_each(|again| {
+            let found = self.meaning(again)?;
+            ensure!(found.len() == expected.len(), "{} instructions became {}", expected.len(), found.len());
+            expected.iter().zip(&found).try_for_each(|(expected, found)| same(expected, found))
+        })
+    }
+
+    fn kernels_in(&self, folder: &Path, ours: bool) -> Result<Tally> {
+        let names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().display().to_string()));
+        Ok(Tally::of_cases(&names.collect::<Result<Vec<_>>>()?, |name| self.kernel(&folder.join(name), ours)))
+    }
+
+    fn pipelines(&self) -> PathBuf {
+        self.context.shared.join("corpus/pipelines/pipelines.tsv")
+    }
+
+    fn mesa_kernels(&self) -> Result<Tally> {
+        let folder = self.scratch("mesa-kernels");
+        let mut compare = Command::new(self.context.shared.join("peer/compare"));
+        output(
+            compare.arg("kernels").arg(self.pipelines()).args(["--target", self.target.name, "--out"]).arg(&folder),
+        )?;
+        self.kernels_in(&folder, false)
+    }
+
+    fn our_kernels(&self) -> Result<Tally> {
+        let folder = self.scratch("our-kernels");
+        let compiled = output(self.tepui("stats").arg("--kernels").arg(&folder).arg(self.pipelines()));
+        Ok(Tally::of_case("compiling the corpus", compiled.map(drop)) + self.kernels_in(&folder, true)?)
+    }
+}
+
+fn same(expected: &str, found: &str) -> Result<()> {
+    ensure!(expected == found, "`{expected}` became `{found}`");
+    Ok(())
+}
+
+pub fn encodings(context: &Context) -> Result<Tally> {
+    Tools { context, target: SKYLAKE }.encodings()
+}
+
+pub fn regions(context: &Context) -> Result<Tally> {
+    Tools { context, target: SKYLAKE }.regions()
+}
+
+pub fn mesa_kernels(context: &Context) -> Result<Tally> {
+    Tools { context, target: SKYLAKE }.mesa_kernels()
+}
+
+pub fn our_kernels(context: &Context) -> Result<Tally> {
+    Tools { context, target: SKYLAKE }.our_kernels()
+}
