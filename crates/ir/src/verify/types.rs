@@ -55,7 +55,7 @@ impl Typed<'_> {
         let width = self.ty.width;
         match op {
             Op::Const(_) | Op::Undef => Err("constants stand in no body"),
-            Op::Alu(op) => self.check_alu(op),
+            Op::Alu(op) => require(self.ty.components == 1, RESULT).and(op.check_widths(&self.widths, width)),
             Op::Extract(_) => Ok(()),
             Op::If | Op::Break => self.is(&[W1], Type::VOID),
             Op::Else | Op::EndIf | Op::Loop | Op::EndLoop | Op::Barrier(_) => self.is(&[], Type::VOID),
@@ -89,27 +89,6 @@ impl Typed<'_> {
             Op::Derivative(_) => self.is(&[W32], W32),
             Op::Demote | Op::Terminate => self.in_stage(Stage::Fragment).and(self.is(&[W1], Type::VOID)),
         }
-    }
-
-    fn check_alu(&self, op: AluOp) -> Check {
-        use AluOp::*;
-        require(self.args.len() == op.arity(), OPERANDS)?;
-        let (first, width) = (self.widths[0], self.ty.width);
-        match op.shape() {
-            Shape::Same => self.is(&[width; 4][..op.arity()], width),
-            Shape::Word => self.takes_words(op.arity(), W32),
-            Shape::Compare => self.is(&[first, first], W1),
-            Shape::Shift => self.is(&[width, W32], width),
-            Shape::Select => self.is(&[W1, width, width], width),
-            Shape::Convert => self.is(&[first], width).and(require(width != W1, RESULT)),
-            Shape::Pack => self.is(&[first, first], op.result_width(first, first).ok_or(OPERANDS)?),
-            Shape::Unpack => self.is(&[first], op.result_width(first, first).ok_or(OPERANDS)?),
-        }?;
-        let takes_booleans = matches!(op, And | Or | Xor | Not | IEq | INe | Select | UConvert | IConvert);
-        require(first != W1 || takes_booleans, "this op takes no 1-bit operands")?;
-        require(!op.reads_floats() || first > W8, "there are no 8-bit floats")?;
-        require(!matches!(op, UToF | IToF | FConvert | FConvertRtz) || width > W8, "there are no 8-bit floats")?;
-        require(!matches!(op, FExp2 | FLog2 | FPow | FSin | FCos) || width != W64, "this op has no 64-bit form")
     }
 
     fn check_space(&self, space: Space) -> Check {
@@ -196,5 +175,27 @@ impl Typed<'_> {
         self.is(&[W32, W32, width], Type::VOID).and(self.check_io(io, width))?;
         let indexes = self.shader.stage == Stage::TessControl;
         require(indexes || (self.is_zero(0) && self.is_zero(1)), "this stage does not index its outputs")
+    }
+}
+
+impl AluOp {
+    pub(crate) fn check_widths(self, operands: &[Width], width: Width) -> Check {
+        use AluOp::*;
+        require(operands.len() == self.arity(), OPERANDS)?;
+        let first = operands[0];
+        let expected = match self.shape() {
+            Shape::Word => [W32; 4],
+            Shape::Shift => [first, W32, W32, W32],
+            Shape::Select => [W1, width, width, width],
+            _ => [first; 4],
+        };
+        require(expected.starts_with(operands), OPERANDS)?;
+        let own_width = (self.shape() == Shape::Convert && width != W1).then_some(width);
+        require(self.result_width(first, operands[operands.len() - 1]).or(own_width) == Some(width), RESULT)?;
+        let takes_booleans = matches!(self, And | Or | Xor | Not | IEq | INe | Select | UConvert | IConvert);
+        require(first != W1 || takes_booleans, "this op takes no 1-bit operands")?;
+        require(!self.reads_floats() || first > W8, "there are no 8-bit floats")?;
+        require(!matches!(self, UToF | IToF | FConvert | FConvertRtz) || width > W8, "there are no 8-bit floats")?;
+        require(!matches!(self, FExp2 | FLog2 | FPow | FSin | FCos) || width != W64, "this op has no 64-bit form")
     }
 }
