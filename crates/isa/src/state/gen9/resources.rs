@@ -66,7 +66,7 @@ layouts! {
         lod_preclamp_mode: u32 = 0[28:27],
         /// Set for `OVERRIDE`.
         cube_surface_control_mode: bool = 1[0:0],
-        /// A texel yields 0 when `reference FUNCTION texel` holds: the opposite of the API.
+        /// A texel yields 0 when `texel FUNCTION reference` holds, so the API's `Less` is `LessEqual` here.
         shadow_function: CompareFunction = 1[3:1],
         /// In units of 1/256.
         max_lod: u32 = 1[19:8],

@@ -1,0 +1,105 @@
+//! A kernel, decoded and checked once into the steps that threads run.
+
+use tepui_isa::{Class, Detail, Inst, Kernel, NATIVE_BYTES, Opcode, Reg, Target};
+
+use super::exact::Exact;
+use super::flow::Branch;
+use super::quick::Quick;
+use super::send::Send;
+use crate::fault::{Result, bail, ensure, fault};
+use crate::{Fault, Memory};
+
+const MAX_KERNEL_BYTES: u32 = 1 << 24;
+
+pub(super) enum Step {
+    Quick(Quick, Box<Exact>),
+    /// An instruction that runs as two halves.
+    Halves(Box<[Quick; 2]>, Box<Exact>),
+    Exact(Box<Exact>),
+    Branch(Branch),
+    Send(Send),
+    /// Waits for the barrier's notification.
+    Wait,
+    Nothing,
+}
+
+pub struct Program {
+    kernel: Kernel,
+    pub(super) steps: Vec<Step>,
+    /// Whether results may depend on the order of threads.
+    pub has_atomics: bool,
+}
+
+impl Program {
+    pub fn load(target: Target, memory: &Memory, address: u64) -> Result<Self> {
+        let kernel = fetch(target, memory, address)?;
+        let step = |index| lower(&kernel, index).map_err(|fault| locate(&kernel, index, fault));
+        let steps = (0..kernel.insts.len()).map(step).collect::<Result<Vec<_>>>()?;
+        let has_atomics = steps.iter().any(|step| matches!(step, Step::Send(send) if send.may_be_atomic()));
+        Ok(Self { kernel, steps, has_atomics })
+    }
+
+    /// In instructions.
+    pub fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Names instruction `index` as the place of `fault`.
+    pub fn locate(&self, index: usize, fault: Fault) -> Fault {
+        locate(&self.kernel, index, fault)
+    }
+}
+
+fn locate(kernel: &Kernel, index: usize, fault: Fault) -> Fault {
+    let index = index.min(kernel.insts.len() - 1);
+    fault.within(format_args!("instruction {index} (byte {:#x}): {:?}", kernel.offsets[index], kernel.insts[index]))
+}
+
+/// Nothing says how long a kernel is. It ends at the first end of thread that no jump passes.
+fn fetch(target: Target, memory: &Memory, address: u64) -> Result<Kernel> {
+    let mut kernel = Kernel { insts: Vec::new(), offsets: vec![0] };
+    let (mut at, mut furthest) = (0u32, 0i64);
+    while at < MAX_KERNEL_BYTES {
+        let mut bytes = [0; NATIVE_BYTES as usize];
+        memory.read(address.wrapping_add(at.into()), &mut bytes);
+        let place = |fault: Fault| fault.within(format_args!("instruction {} (byte {at:#x})", kernel.insts.len()));
+        let (inst, size) = tepui_isa::decode(target, &bytes).map_err(|error| place(fault!("{error}")))?;
+        if inst.op == Opcode::Illegal {
+            return Err(place(fault!("the kernel at {address:#x} runs into an illegal instruction before its end")));
+        }
+        if let Detail::Jump { jip, uip } = inst.detail {
+            furthest = furthest.max(i64::from(at) + i64::from(jip.max(uip)));
+        }
+        at += size as u32;
+        kernel.insts.push(inst);
+        kernel.offsets.push(at);
+        if inst.is_eot() && i64::from(at) > furthest {
+            return Ok(kernel);
+        }
+    }
+    bail!("the kernel at {address:#x} does not end within {} MiB", MAX_KERNEL_BYTES >> 20)
+}
+
+fn lower(kernel: &Kernel, index: usize) -> Result<Step> {
+    let inst = &kernel.insts[index];
+    Ok(match inst.op.class() {
+        Class::Jump | Class::JumpWithUip => Step::Branch(Branch::new(kernel, index)?),
+        Class::Send => Step::Send(Send::new(inst)?),
+        Class::Control if inst.op == Opcode::Wait => {
+            ensure!(inst.src[0].reg == Reg::Notification && inst.src[0].offset == 0, "only a wait on n0.0 is modelled");
+            Step::Wait
+        }
+        Class::Control => Step::Nothing,
+        _ => lower_alu(inst)?,
+    })
+}
+
+pub(super) fn lower_alu(inst: &Inst) -> Result<Step> {
+    let exact = Box::new(Exact::new(inst)?);
+    let mut passes = Quick::plan(&exact).into_iter();
+    Ok(match (passes.next(), passes.next()) {
+        (Some(first), Some(second)) => Step::Halves(Box::new([first, second]), exact),
+        (Some(only), None) => Step::Quick(only, exact),
+        _ => Step::Exact(exact),
+    })
+}

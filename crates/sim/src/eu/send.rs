@@ -1,0 +1,91 @@
+//! The send instruction: finds the descriptors and the registers, and calls a shared function.
+
+use tepui_isa::message::{Kind, Message};
+use tepui_isa::{Desc, GRF_COUNT, Inst, Reg, SendInfo, Sfid};
+
+use super::gate::Gate;
+use super::registers::{ADDRESS, Registers};
+use super::shader::Shader;
+use super::thread::Thread;
+use crate::fault::{Result, bail, ensure, fault};
+use crate::shared::{self, Call, Host, Route};
+
+pub struct Send {
+    gate: Gate,
+    info: SendInfo,
+    /// The destination and the two sources.
+    registers: [Reg; 3],
+    /// Unless a descriptor is in `a0`.
+    route: Option<Route>,
+}
+
+impl Send {
+    pub fn new(inst: &Inst) -> Result<Self> {
+        let info = inst.send_info().ok_or_else(|| fault!("the send has no descriptor"))?;
+        ensure!(inst.dst.offset == 0 && inst.src[0].offset == 0, "a message starts in the middle of a register");
+        ensure!(inst.exec_size <= 16, "a message has at most 16 lanes");
+        let registers = [inst.dst.reg, inst.src[0].reg, inst.src[1].reg];
+        let mut send = Self { gate: Gate::new(inst)?, info, registers, route: None };
+        if let (Desc::Imm(desc), Desc::Imm(ex_desc)) = (info.desc, info.ex_desc) {
+            send.route = Some(send.route(desc, ex_desc)?);
+        }
+        Ok(send)
+    }
+
+    pub fn ends_thread(&self) -> bool {
+        self.info.eot
+    }
+
+    pub fn may_be_atomic(&self) -> bool {
+        match self.route.map(|route| route.message.kind) {
+            Some(kind) => matches!(kind, Kind::UntypedAtomic { .. } | Kind::TypedAtomic { .. } | Kind::A64Atomic { .. }),
+            None => self.info.sfid == Sfid::DataCache1,
+        }
+    }
+
+    fn route(&self, desc: u32, ex_desc: u32) -> Result<Route> {
+        let message = Message::decode(self.info.sfid, desc, ex_desc).map_err(|error| fault!("{error}"))?;
+        let lengths = message.lengths;
+        let start = |reg: Reg, length: u8, what: &str| match reg {
+            _ if length == 0 => Ok(0),
+            Reg::Grf(number) if u32::from(number) + u32::from(length) <= GRF_COUNT => Ok(usize::from(number)),
+            _ => Err(fault!("the {what} of {length} registers does not lie in the general registers")),
+        };
+        let [dst, first, second] = self.registers;
+        let route = Route {
+            message,
+            response: if dst == Reg::Null { None } else { Some(start(dst, lengths.response, "response")?) },
+            first: start(first, lengths.payload, "payload")?,
+            second: start(second, lengths.second, "second payload")?,
+            ends_thread: self.info.eot,
+        };
+        route.check(self.gate.lanes.count_ones())?;
+        Ok(route)
+    }
+
+    pub fn run(&self, thread: &mut Thread, shader: &Shader, host: &mut dyn Host) -> Result {
+        let lanes = self.gate.decided(&thread.registers, self.gate.enabled(thread.channels.active))?;
+        let route = match &self.route {
+            Some(route) => route,
+            // Without a lane, nothing has had to make the descriptor.
+            None if lanes == 0 && !self.info.eot => return Ok(()),
+            None => {
+                let [desc, ex_desc] = [self.info.desc, self.info.ex_desc].map(|desc| descriptor(desc, &thread.registers));
+                &self.route(desc?, ex_desc?)?
+            }
+        };
+        let (group, unmasked) = (self.gate.group, self.gate.no_mask);
+        let mut call = Call { route, registers: &mut thread.registers, lanes, group, unmasked };
+        shared::serve(&mut call, &shader.resources, &mut thread.scratch, host)
+    }
+}
+
+fn descriptor(desc: Desc, registers: &Registers) -> Result<u32> {
+    match desc {
+        Desc::Imm(bits) => Ok(bits),
+        Desc::Address(dword) => match registers.get(ADDRESS + usize::from(dword % 8)).defined() {
+            Some(bits) => Ok(bits),
+            None => bail!("the descriptor in a0.{dword} is undefined"),
+        },
+    }
+}

@@ -1,0 +1,162 @@
+//! One hardware thread, and the loop that runs it.
+
+use multiversion::multiversion;
+
+use super::float::FloatMode;
+use super::flow::Channels;
+use super::operand::ACCUMULATOR_CELLS;
+use super::payload::Payload;
+use super::program::Step;
+use super::registers::{CONTROL, Cell, Registers};
+use super::shader::Shader;
+use crate::fault::{Result, bail, ensure};
+use crate::shared::{Host, LocalMemory};
+use crate::word::Word;
+use crate::{Fault, Stats};
+
+/// The instructions after which a looping thread lets the others of its group run, in case it waits for one.
+const TIME_SLICE: u64 = 1 << 14;
+
+/// Why a thread stopped running.
+#[derive(PartialEq)]
+pub enum Pause {
+    Ended,
+    /// For a barrier.
+    Waiting,
+    Preempted,
+}
+
+pub struct Thread {
+    pub(super) registers: Registers,
+    pub(super) accumulator: [Cell; ACCUMULATOR_CELLS],
+    pub(super) channels: Channels,
+    pub(super) dispatched: u32,
+    pub(super) scratch: LocalMemory,
+    /// The index of the instruction to run.
+    at: usize,
+    notifications: u32,
+    /// Instructions since the thread started.
+    age: u64,
+    /// Of all the threads that have run here.
+    stats: Stats,
+}
+
+impl Thread {
+    pub fn new() -> Self {
+        let (accumulator, channels, scratch, stats) = Default::default();
+        let registers = Registers::new();
+        Self { registers, accumulator, channels, dispatched: 0, scratch, at: 0, notifications: 0, age: 0, stats }
+    }
+
+    /// Begins a new thread on `lanes`. Nothing is defined but what all stages have in `r0`.
+    pub fn start(&mut self, shader: &Shader, lanes: u32) -> Payload<'_> {
+        let state = &shader.state;
+        self.registers.forget();
+        self.registers.set(CONTROL, Word::known(state.float_mode.0));
+        self.accumulator.fill(Cell::UNDEFINED);
+        self.channels.reset(lanes);
+        self.scratch.reset("scratch space", if state.scratch_base == 0 { 0 } else { 1024 << state.scratch_size });
+        (self.dispatched, self.at, self.notifications, self.age) = (lanes, 0, 0, 0);
+        self.stats.threads += 1;
+        let mut payload = Payload::new(&mut self.registers);
+        let (samplers, table) = (state.samplers as u32 | state.scratch_size, state.binding_table as u32);
+        for (dword, value) in [0, 0, 0, samplers, table, state.scratch_base as u32, 0, 0].into_iter().enumerate() {
+            payload.header(dword, value);
+        }
+        payload.masks(lanes, lanes);
+        payload
+    }
+
+    /// Runs until the thread ends, waits or has had its turn.
+    pub fn resume(&mut self, shader: &Shader, host: &mut dyn Host) -> Result<Pause> {
+        let before = self.age;
+        let pause = interpret(self, shader, host).map_err(|fault| self.locate(shader, fault));
+        self.stats.instructions += self.age - before;
+        pause
+    }
+
+    /// Runs a thread that has no barrier to wait for.
+    pub fn finish(&mut self, shader: &Shader, host: &mut dyn Host) -> Result {
+        loop {
+            match self.resume(shader, host)? {
+                Pause::Ended => return Ok(()),
+                Pause::Waiting => return Err(self.locate(shader, crate::fault::fault!("nothing will end this wait"))),
+                Pause::Preempted => {}
+            }
+        }
+    }
+
+    /// Tells the thread that its barrier is complete.
+    pub fn notify(&mut self) {
+        self.notifications += 1;
+    }
+
+    pub fn take_stats(&mut self) -> Stats {
+        std::mem::take(&mut self.stats)
+    }
+
+    /// Names the current instruction as the place of `fault`.
+    pub fn locate(&self, shader: &Shader, fault: Fault) -> Fault {
+        shader.program.locate(self.at, fault)
+    }
+
+    #[inline(always)]
+    pub(super) fn float_mode(&self) -> FloatMode {
+        FloatMode(self.registers.get(CONTROL).bits)
+    }
+
+    /// Runs an ALU instruction by the quickest way that is exact.
+    #[inline(always)]
+    pub(super) fn calculate(&mut self, step: &Step) -> Result {
+        let (passes, exact) = match step {
+            Step::Quick(quick, exact) => (std::slice::from_ref(quick), exact),
+            Step::Halves(halves, exact) => (&halves[..], exact),
+            Step::Exact(exact) => return exact.run(self),
+            _ => return Ok(()),
+        };
+        for pass in passes {
+            let suits = !pass.needs_usual_mode || self.float_mode().is_usual();
+            if !suits || !pass.run(&mut self.registers, self.channels.active) {
+                return exact.run(self);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[multiversion(targets("x86_64+avx2+fma+bmi1+bmi2"))]
+fn interpret(thread: &mut Thread, shader: &Shader, host: &mut dyn Host) -> Result<Pause> {
+    let steps = &shader.program.steps[..];
+    let turn_ends = thread.age + TIME_SLICE;
+    loop {
+        let at = thread.at;
+        let Some(step) = steps.get(at) else { bail!("the thread runs past the end of its kernel") };
+        thread.channels.arrive(at)?;
+        match step {
+            Step::Branch(branch) => {
+                let next = branch.run(at, &mut thread.channels, &thread.registers)?;
+                let limit = shader.thread_limit;
+                ensure!(thread.age < limit, "runaway loop: the thread has run {limit} instructions");
+                (thread.at, thread.age) = (next, thread.age + 1);
+                if thread.age > turn_ends {
+                    return Ok(Pause::Preempted);
+                }
+                continue;
+            }
+            Step::Send(send) => {
+                thread.stats.messages += 1;
+                send.run(thread, shader, host)?;
+                if send.ends_thread() {
+                    let parked = thread.channels.parked();
+                    ensure!(parked == 0, "the thread ends while channels {parked:#x} wait inside control flow");
+                    thread.age += 1;
+                    return Ok(Pause::Ended);
+                }
+            }
+            Step::Wait if thread.notifications == 0 => return Ok(Pause::Waiting),
+            Step::Wait => thread.notifications -= 1,
+            _ => thread.calculate(step)?,
+        }
+        (thread.at, thread.age) = (at + 1, thread.age + 1);
+    }
+}
