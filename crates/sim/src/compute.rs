@@ -59,7 +59,8 @@ impl Compute {
 
     pub fn dispatch(&self, gpu: &Gpu, walker: GpgpuWalker, mmio: &Mmio) -> Result {
         let dispatch = self.prepare(gpu, &walker)?;
-        let start = [walker.thread_group_id_starting_x, walker.thread_group_id_starting_y, walker.thread_group_id_starting_z];
+        let start =
+            [walker.thread_group_id_starting_x, walker.thread_group_id_starting_y, walker.thread_group_id_starting_z];
         ensure!(start == [0; 3], "a walk that does not start at group 0 is not modelled");
         let [x, y, z] = if walker.indirect_parameter_enable {
             [0, 4, 8].map(|offset| mmio.get(DISPATCH_DIMENSIONS + offset))
@@ -71,26 +72,33 @@ impl Compute {
         gpu.spend(groups.saturating_mul(dispatch.threads) as u64)?;
         let per_job = THREADS_PER_JOB.div_ceil(dispatch.threads);
         let workspace = || ((0..dispatch.threads).map(|_| Thread::new()).collect::<Vec<_>>(), Group::default());
-        gpu.spread(groups.div_ceil(per_job), !dispatch.shader.program.has_atomics, workspace, |(threads, group), job| {
-            let mut stats = Stats::default();
-            for index in (job * per_job..groups).take(per_job) {
-                let id = [index % x, index / x % y, index / x / y].map(|id| id as u32);
-                dispatch.run_group(id, threads, group)?;
-                threads.iter_mut().for_each(|thread| stats += thread.take_stats());
-            }
-            gpu.record(stats)
-        })
+        gpu.spread(
+            groups.div_ceil(per_job),
+            !dispatch.shader.program.has_atomics,
+            workspace,
+            |(threads, group), job| {
+                let mut stats = Stats::default();
+                for index in (job * per_job..groups).take(per_job) {
+                    let id = [index % x, index / x % y, index / x / y].map(|id| id as u32);
+                    dispatch.run_group(id, threads, group)?;
+                    threads.iter_mut().for_each(|thread| stats += thread.take_stats());
+                }
+                gpu.record(stats)
+            },
+        )
     }
 
     fn prepare<'a>(&'a self, gpu: &'a Gpu, walker: &GpgpuWalker) -> Result<Dispatch<'a>> {
         let vfe = self.vfe.as_ref().ok_or_else(|| fault!("no {} came before", MediaVfeState::NAME))?;
         let index = walker.interface_descriptor_offset as usize;
-        let descriptor = self.descriptors.get(index).ok_or_else(|| fault!("interface descriptor {index} is not loaded"))?;
+        let descriptor =
+            self.descriptors.get(index).ok_or_else(|| fault!("interface descriptor {index} is not loaded"))?;
         let threads = thread_count(gpu, walker, descriptor)?;
         let name = InterfaceDescriptor::NAME;
         ensure!(descriptor.shared_local_memory_size <= LARGEST_SHARED_SIZE, "{name}: shared memory is over 64 KiB");
         ensure!(descriptor.constant_urb_entry_read_offset == 0, "{name}: a constant read offset is not modelled");
-        let (common, own) = (descriptor.cross_thread_constant_data_read_length, descriptor.constant_urb_entry_read_length);
+        let (common, own) =
+            (descriptor.cross_thread_constant_data_read_length, descriptor.constant_urb_entry_read_length);
         let needed = common + own * threads;
         for (packet, registers) in
             [(MediaCurbeLoad::NAME, self.curbe.len() as u32 / 8), (MediaVfeState::NAME, vfe.curbe_allocation_size)]
@@ -183,7 +191,8 @@ impl Dispatch<'_> {
     }
 
     fn run_group(&self, id: [u32; 3], threads: &mut [Thread], group: &mut Group) -> Result {
-        let locate = |fault: crate::Fault, index| fault.within(format_args!("compute thread {index} of work group {id:?}"));
+        let locate =
+            |fault: crate::Fault, index| fault.within(format_args!("compute thread {index} of work group {id:?}"));
         let size = self.descriptor.shared_local_memory_size;
         group.memory.reset("shared memory", if size == 0 { 0 } else { 512 << size });
         (group.has_barrier, group.arrived) = (self.descriptor.barrier_enable, 0);

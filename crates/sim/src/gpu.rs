@@ -28,7 +28,13 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { target: Target::default(), fragment_simd: None, parallel: true, thread_limit: 1 << 26, batch_limit: 1 << 32 }
+        Self {
+            target: Target::default(),
+            fragment_simd: None,
+            parallel: true,
+            thread_limit: 1 << 26,
+            batch_limit: 1 << 32,
+        }
     }
 }
 

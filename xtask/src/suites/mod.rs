@@ -1,5 +1,6 @@
 //! The conformance suites. Each is a module with a `run`, and a row of [`SUITES`].
 
+mod captures;
 mod instructions;
 
 use crate::context::Context;
@@ -15,6 +16,9 @@ const SUITES: &[(&str, Suite)] = &[
     ("regions", instructions::regions),
     ("mesa-kernels", instructions::mesa_kernels),
     ("our-kernels", instructions::our_kernels),
+    ("compute-captures", captures::compute),
+    ("graphics-captures", captures::graphics),
+    ("damaged-captures", captures::damaged),
 ];
 
 pub fn names() -> PossibleValuesParser {

@@ -52,7 +52,8 @@ impl Exact {
         let dst = Operand::destination(&inst.dst, lanes)?;
         let sources = sources(inst)?;
         let floats = sources.iter().map(Operand::element_type).filter(|ty| ty.is_float());
-        let precision = floats.max_by_key(|ty| ty.size()).map(|ty| if ty == Type::HF && dst.ty == Type::F { Type::F } else { ty });
+        let precision =
+            floats.max_by_key(|ty| ty.size()).map(|ty| if ty == Type::HF && dst.ty == Type::F { Type::F } else { ty });
         let copies = inst.op == Opcode::Mov || inst.op == Opcode::Sel && inst.cond.is_none() || inst.op == Opcode::Csel;
         let plain = |source: &Operand| source.element_type() == dst.ty && !source.negate && !source.abs;
         let raw = copies && !inst.saturate && sources.iter().take(2).all(plain);
@@ -127,7 +128,9 @@ impl Exact {
         let (dst, flag) = match (self.inst.op, self.inst.cond) {
             (Opcode::Cmp | Opcode::Cmpn, Some(cond)) => {
                 let flag = match (self.inst.op, value(1)) {
-                    (Opcode::Cmpn, Value::Float { value, unknown }) if value.is_nan() => bit(cond != CondMod::Ne, unknown),
+                    (Opcode::Cmpn, Value::Float { value, unknown }) if value.is_nan() => {
+                        bit(cond != CondMod::Ne, unknown)
+                    }
                     _ => compare(cond, value(0), value(1)),
                 };
                 (Cell { bits: flag.bits.into(), unknown: flag.unknown.into() }.map(u64::wrapping_neg), flag)
@@ -204,7 +207,8 @@ impl Exact {
         let source = &self.sources[index];
         let implicit = index >= self.inst.op.source_count();
         let ty = if implicit { Type::Q } else { source.element_type() };
-        let mut int = Int { value: integer::wrap(cell.bits.into(), ty), unknown: integer::wrap(cell.unknown.into(), ty) };
+        let mut int =
+            Int { value: integer::wrap(cell.bits.into(), ty), unknown: integer::wrap(cell.unknown.into(), ty) };
         if !source.negate && !source.abs {
             return int;
         }
@@ -230,7 +234,9 @@ impl Exact {
             Value::Int(int) if ty.is_float() => (mode.round_integer(int.value, ty), int.unknown != 0),
             Value::Float { value, unknown } if ty.is_float() => (mode.round(value, ty), unknown),
             Value::Int(int) if !saturate => return cell(int),
-            Value::Int(int) => return Cell { bits: integer::clamp(int.value, ty) as u64, unknown: doubt(int.unknown != 0) },
+            Value::Int(int) => {
+                return Cell { bits: integer::clamp(int.value, ty) as u64, unknown: doubt(int.unknown != 0) };
+            }
             Value::Float { value, unknown } => {
                 return Cell { bits: integer::clamp(value as i128, ty) as u64, unknown: doubt(unknown) };
             }

@@ -32,7 +32,14 @@ impl Gate {
         let flag_shift = if uses_flag { u32::from(inst.flag.0 % 2) * 16 + group } else { 0 };
         ensure!(flag_shift + size <= 32, "the lanes reach past the end of the flag register");
         let flag_dword = FLAGS + usize::from(inst.flag.0 / 2);
-        Ok(Self { lanes: low_bits(size), group, no_mask: inst.no_mask, predicate: inst.predicate, flag_dword, flag_shift })
+        Ok(Self {
+            lanes: low_bits(size),
+            group,
+            no_mask: inst.no_mask,
+            predicate: inst.predicate,
+            flag_dword,
+            flag_shift,
+        })
     }
 
     /// The gate of `count` of its lanes, from `first` on.

@@ -101,7 +101,9 @@ pub fn evaluate(op: Opcode, [a, b, c]: [Int; 3], ty: Type, wide: bool) -> Option
             let field = b.map(|bits| bits << (dword.trailing_zeros() % 32));
             field.and(a).or(c.and(a.not())).tainted(a.unknown)
         }
-        Opcode::Bfe => c.map(|bits| extract(bits, a.value & 31, b.value & 31, ty)).tainted((a.unknown | b.unknown) & 31),
+        Opcode::Bfe => {
+            c.map(|bits| extract(bits, a.value & 31, b.value & 31, ty)).tainted((a.unknown | b.unknown) & 31)
+        }
         _ => return None,
     };
     Some((result, result))

@@ -16,7 +16,11 @@ pub enum Place {
     /// The offsets are bytes of the registers.
     Direct,
     /// The offsets are bytes from the address in a word of `a0`. Each `row` lanes take the next word.
-    Indirect { word: usize, row: usize, displacement: i32 },
+    Indirect {
+        word: usize,
+        row: usize,
+        displacement: i32,
+    },
     /// The offsets count elements, which are wider than their type.
     Accumulator,
     Immediate(u64),

@@ -53,7 +53,10 @@ impl<'a> Payload<'a> {
     /// Goes on at the register where `packet` says that constants and inputs start.
     pub fn skip_to(&mut self, register: u32, packet: &str) -> Result {
         let used = self.next / 8;
-        ensure!(register as usize >= used, "{packet} starts pushed data at r{register}, inside the fixed payload of {used} registers");
+        ensure!(
+            register as usize >= used,
+            "{packet} starts pushed data at r{register}, inside the fixed payload of {used} registers"
+        );
         self.next = 8 * register as usize;
         Ok(())
     }

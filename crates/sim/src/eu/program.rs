@@ -33,6 +33,8 @@ pub struct Program {
 impl Program {
     pub fn load(target: Target, memory: &Memory, address: u64) -> Result<Self> {
         let kernel = fetch(target, memory, address)?;
+        tepui_isa::check_kernel(target, &kernel)
+            .map_err(|broken| locate(&kernel, broken.index, fault!("{}", broken.error)))?;
         let step = |index| lower(&kernel, index).map_err(|fault| locate(&kernel, index, fault));
         let steps = (0..kernel.insts.len()).map(step).collect::<Result<Vec<_>>>()?;
         let has_atomics = steps.iter().any(|step| matches!(step, Step::Send(send) if send.may_be_atomic()));
@@ -52,7 +54,7 @@ impl Program {
 
 fn locate(kernel: &Kernel, index: usize, fault: Fault) -> Fault {
     let index = index.min(kernel.insts.len() - 1);
-    fault.within(format_args!("instruction {index} (byte {:#x}): {:?}", kernel.offsets[index], kernel.insts[index]))
+    fault.within(format_args!("instruction {index} (byte {:#x}): {}", kernel.offsets[index], kernel.insts[index]))
 }
 
 /// Nothing says how long a kernel is. It ends at the first end of thread that no jump passes.

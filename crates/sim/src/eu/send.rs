@@ -23,7 +23,6 @@ impl Send {
     pub fn new(inst: &Inst) -> Result<Self> {
         let info = inst.send_info().ok_or_else(|| fault!("the send has no descriptor"))?;
         ensure!(inst.dst.offset == 0 && inst.src[0].offset == 0, "a message starts in the middle of a register");
-        ensure!(inst.exec_size <= 16, "a message has at most 16 lanes");
         let registers = [inst.dst.reg, inst.src[0].reg, inst.src[1].reg];
         let mut send = Self { gate: Gate::new(inst)?, info, registers, route: None };
         if let (Desc::Imm(desc), Desc::Imm(ex_desc)) = (info.desc, info.ex_desc) {
@@ -38,7 +37,9 @@ impl Send {
 
     pub fn may_be_atomic(&self) -> bool {
         match self.route.map(|route| route.message.kind) {
-            Some(kind) => matches!(kind, Kind::UntypedAtomic { .. } | Kind::TypedAtomic { .. } | Kind::A64Atomic { .. }),
+            Some(kind) => {
+                matches!(kind, Kind::UntypedAtomic { .. } | Kind::TypedAtomic { .. } | Kind::A64Atomic { .. })
+            }
             None => self.info.sfid == Sfid::DataCache1,
         }
     }
@@ -70,7 +71,8 @@ impl Send {
             // Without a lane, nothing has had to make the descriptor.
             None if lanes == 0 && !self.info.eot => return Ok(()),
             None => {
-                let [desc, ex_desc] = [self.info.desc, self.info.ex_desc].map(|desc| descriptor(desc, &thread.registers));
+                let [desc, ex_desc] =
+                    [self.info.desc, self.info.ex_desc].map(|desc| descriptor(desc, &thread.registers));
                 &self.route(desc?, ex_desc?)?
             }
         };

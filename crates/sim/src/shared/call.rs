@@ -54,6 +54,7 @@ fn width(kind: Kind) -> u32 {
         | Kind::RenderTargetRead { simd, .. }
         | Kind::Interpolate { simd, .. } => simd.into(),
         Kind::Typed { .. } | Kind::TypedAtomic { .. } | Kind::A64Atomic { .. } | Kind::Urb { .. } => 8,
+        Kind::EndThread | Kind::Barrier | Kind::Fence { .. } => 32,
         _ => 16,
     }
 }
@@ -92,7 +93,8 @@ impl Call<'_> {
     #[inline]
     fn locate(&self, index: usize) -> Option<usize> {
         let (route, split) = (self.route, usize::from(self.route.message.lengths.payload));
-        (index < self.sent()).then(|| 8 * if index < split { route.first + index } else { route.second + index - split })
+        (index < self.sent())
+            .then(|| 8 * if index < split { route.first + index } else { route.second + index - split })
     }
 
     /// A dword counted from the start of `register`. What was not sent is undefined.

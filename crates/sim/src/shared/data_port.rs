@@ -12,7 +12,11 @@ use crate::word::{LANES, Lanes, Word, fill_groups, low_bits, ones};
 /// What a message's offsets point into.
 enum Space<'a> {
     /// Past its `size`, a buffer reads as zero and ignores writes.
-    Buffer { memory: &'a Memory, base: u64, size: u64 },
+    Buffer {
+        memory: &'a Memory,
+        base: u64,
+        size: u64,
+    },
     Local(&'a mut LocalMemory),
 }
 
@@ -59,7 +63,9 @@ pub fn serve(call: &mut Call, resources: &Resources, scratch: &mut LocalMemory, 
             }
         }
         Kind::UntypedAtomic { simd, op, .. } => Scatter::new(call, simd, 4)?.atomic(call, space, op, false),
-        Kind::A64Atomic { op, wide, .. } => Scatter::new(call, 8, if wide { 8 } else { 4 })?.atomic(call, space, op, wide),
+        Kind::A64Atomic { op, wide, .. } => {
+            Scatter::new(call, 8, if wide { 8 } else { 4 })?.atomic(call, space, op, wide)
+        }
         _ => block(call, space),
     }
 }
@@ -68,7 +74,12 @@ fn is_a64(kind: Kind) -> bool {
     matches!(kind, Kind::A64Untyped { .. } | Kind::A64Scattered { .. } | Kind::A64Block { .. } | Kind::A64Atomic { .. })
 }
 
-fn open<'a>(call: &Call, resources: &'a Resources, scratch: &'a mut LocalMemory, host: &'a mut dyn Host) -> Result<Space<'a>> {
+fn open<'a>(
+    call: &Call,
+    resources: &'a Resources,
+    scratch: &'a mut LocalMemory,
+    host: &'a mut dyn Host,
+) -> Result<Space<'a>> {
     let (memory, kind) = (resources.memory, call.kind());
     let index = match kind {
         Kind::Untyped { surface, .. }
@@ -83,7 +94,9 @@ fn open<'a>(call: &Call, resources: &'a Resources, scratch: &'a mut LocalMemory,
         _ => SURFACE_STATELESS,
     };
     match index {
-        SURFACE_STATELESS | SURFACE_STATELESS_COHERENT if is_a64(kind) => Ok(Space::Buffer { memory, base: 0, size: u64::MAX }),
+        SURFACE_STATELESS | SURFACE_STATELESS_COHERENT if is_a64(kind) => {
+            Ok(Space::Buffer { memory, base: 0, size: u64::MAX })
+        }
         _ if is_a64(kind) => bail!("a message with 64-bit addresses names surface {index}, which is not stateless"),
         SURFACE_STATELESS | SURFACE_STATELESS_COHERENT => {
             ensure!(call.has_header(), "stateless access outside scratch space is not modelled");
@@ -94,7 +107,8 @@ fn open<'a>(call: &Call, resources: &'a Resources, scratch: &'a mut LocalMemory,
         SURFACE_SHARED => host.shared_memory().map(Space::Local),
         _ => {
             let raw = matches!(kind, Kind::Untyped { .. } | Kind::UntypedAtomic { .. });
-            let (base, size) = resources.surface(index)?.bytes(raw).map_err(|fault| fault.within(format_args!("surface {index}")))?;
+            let (base, size) =
+                resources.surface(index)?.bytes(raw).map_err(|fault| fault.within(format_args!("surface {index}")))?;
             Ok(Space::Buffer { memory, base, size })
         }
     }
@@ -117,7 +131,9 @@ impl Scatter {
         match kind {
             _ if !call.has_header() => {}
             Kind::Untyped { .. } | Kind::UntypedAtomic { .. } => lanes &= call.header(7, 0xffff, "pixel mask")?,
-            Kind::ByteScattered { .. } | Kind::DwordScattered { .. } => base = call.header(2, u32::MAX, "global offset")?,
+            Kind::ByteScattered { .. } | Kind::DwordScattered { .. } => {
+                base = call.header(2, u32::MAX, "global offset")?
+            }
             _ => bail!("a message with a 64-bit address for each lane takes no header"),
         }
         let scale = if matches!(kind, Kind::DwordScattered { .. }) { 4 } else { 1 };
@@ -126,7 +142,10 @@ impl Scatter {
             let [low, high] = if wide { qword(call, first, lane) } else { [offsets.get(lane), Word::ZERO] };
             ensure!(low.unknown | high.unknown == 0, "the address of lane {lane} is undefined");
             let address = canonical(u64::from(high.bits) << 32 | u64::from(low.bits.wrapping_add(base))) * scale;
-            ensure!(address & (alignment - 1) == 0, "the address of lane {lane}, {address:#x}, is not a multiple of {alignment}");
+            ensure!(
+                address & (alignment - 1) == 0,
+                "the address of lane {lane}, {address:#x}, is not a multiple of {alignment}"
+            );
             addresses[lane] = address;
         }
         Ok(Self { lanes, addresses, data: first + if wide { 2 * step } else { step }, step })
@@ -200,7 +219,10 @@ fn block(call: &mut Call, space: &mut Space) -> Result {
         }
         Kind::A64Block { write, size, unaligned, .. } => {
             let address = canonical(header(1)? << 32 | header(0)?);
-            ensure!(unaligned || address.is_multiple_of(16), "the block's address, {address:#x}, is not a multiple of 16");
+            ensure!(
+                unaligned || address.is_multiple_of(16),
+                "the block's address, {address:#x}, is not a multiple of 16"
+            );
             (write, address, size.bytes(), skipped(size), if write { 1 } else { 4 })
         }
         Kind::Scratch { write, registers, offset, dword_mask } => {
@@ -211,7 +233,9 @@ fn block(call: &mut Call, space: &mut Space) -> Result {
     };
     ensure!(address.is_multiple_of(4), "the block's address, {address:#x}, is not a multiple of 4");
     let enabled = if call.unmasked { u32::MAX } else { fill_groups(call.lanes, group) };
-    for (index, dword) in (first..first + bytes as usize / 4).enumerate().filter(|(_, dword)| enabled >> (dword % 16) & 1 != 0) {
+    for (index, dword) in
+        (first..first + bytes as usize / 4).enumerate().filter(|(_, dword)| enabled >> (dword % 16) & 1 != 0)
+    {
         let address = address + 4 * index as u64;
         if write {
             space.store(address, 4, call.dword(1, dword))?;

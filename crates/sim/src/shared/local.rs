@@ -20,7 +20,10 @@ impl LocalMemory {
     #[inline]
     fn check(&self, offset: u64, bytes: u32) -> Result {
         let (name, size) = (self.name, self.size);
-        ensure!(offset + u64::from(bytes) <= size, "byte {offset} is outside the {size} bytes of {name} that the launch state gives");
+        ensure!(
+            offset + u64::from(bytes) <= size,
+            "byte {offset} is outside the {size} bytes of {name} that the launch state gives"
+        );
         Ok(())
     }
 

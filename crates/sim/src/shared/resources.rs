@@ -49,7 +49,8 @@ impl<'a> Resources<'a> {
 
     pub fn surface(&self, index: u8) -> Result<&Surface> {
         let slot = self.surfaces.get(usize::from(index));
-        let slot = slot.ok_or_else(|| fault!("surface {index} is past the binding table, and not modelled for this message"))?;
+        let slot =
+            slot.ok_or_else(|| fault!("surface {index} is past the binding table, and not modelled for this message"))?;
         cached(slot, || self.load_surface(index).map_err(|fault| fault.within(format_args!("surface {index}"))))
     }
 
@@ -66,7 +67,8 @@ impl<'a> Resources<'a> {
         let offset = pointer.map_or(self.sampler_table, u64::from) + u64::from(index) * SAMPLER_BYTES;
         let number = offset.wrapping_sub(self.sampler_table) / SAMPLER_BYTES;
         let slot = self.samplers.get(number as usize);
-        let slot = slot.ok_or_else(|| fault!("the header's sampler pointer is not in the stage's table, which r0.3 locates"))?;
+        let slot =
+            slot.ok_or_else(|| fault!("the header's sampler pointer is not in the stage's table, which r0.3 locates"))?;
         cached(slot, || {
             let words: [u32; SamplerState::LENGTH] = self.memory.state(self.bases.dynamic + offset);
             let state = SamplerState::unpack(&words)?;

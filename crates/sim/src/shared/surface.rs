@@ -38,7 +38,11 @@ impl Surface {
             codec: Codec::new(format),
             samples: 1 << state.number_of_multisamples,
             levels: [Level::default(); LEVELS],
-            steps: [texel, pitch, 4 * u64::from(state.surface_qpitch) * if kind == SurfaceType::D1 { texel } else { pitch }],
+            steps: [
+                texel,
+                pitch,
+                4 * u64::from(state.surface_qpitch) * if kind == SurfaceType::D1 { texel } else { pitch },
+            ],
         };
         if kind == SurfaceType::Null {
             return Ok(surface);
@@ -51,7 +55,10 @@ impl Surface {
             (surface.levels[0], surface.steps[0]) = (Level { size: [elements, 1, 1], address }, pitch);
         } else {
             let row = u64::from(state.width + 1) * texel;
-            ensure!(kind == SurfaceType::D1 || row <= pitch, "{NAME}: the pitch is {pitch} bytes, and a row takes {row}");
+            ensure!(
+                kind == SurfaceType::D1 || row <= pitch,
+                "{NAME}: the pitch is {pitch} bytes, and a row takes {row}"
+            );
             surface.lay_out(address);
         }
         Ok(surface)
@@ -66,7 +73,8 @@ impl Surface {
         for (index, level) in self.levels.iter_mut().enumerate() {
             let minified = |less_one: u32| ((less_one + 1) >> index).max(1);
             let (width, height) = (minified(state.width), minified(state.height));
-            let depth = if state.surface_type == SurfaceType::D3 { minified(state.depth) } else { (state.depth + 1) * faces };
+            let depth =
+                if state.surface_type == SurfaceType::D3 { minified(state.depth) } else { (state.depth + 1) * faces };
             let address = base + u64::from(x) * self.steps[0] + u64::from(y) * self.steps[1];
             *level = Level { size: [width, height, depth], address };
             match (state.surface_type, index) {
@@ -83,7 +91,11 @@ impl Surface {
 
     pub fn require(&self, usage: Usage, purpose: &str) -> Result {
         let format = self.state.surface_format;
-        ensure!(self.kind() == SurfaceType::Null || format.allows(usage), "the format {} cannot be {purpose}", format.name());
+        ensure!(
+            self.kind() == SurfaceType::Null || format.allows(usage),
+            "the format {} cannot be {purpose}",
+            format.name()
+        );
         Ok(())
     }
 
@@ -92,7 +104,11 @@ impl Surface {
         let (kind, format) = (self.kind(), self.state.surface_format);
         if kind != SurfaceType::Null {
             ensure!(kind == SurfaceType::Buffer, "the message needs a buffer, and the surface is {kind:?}");
-            ensure!(!raw || format == Format::RAW, "the message needs the format RAW, and the surface has {}", format.name());
+            ensure!(
+                !raw || format == Format::RAW,
+                "the message needs the format RAW, and the surface has {}",
+                format.name()
+            );
         }
         Ok((self.levels[0].address, u64::from(self.levels[0].size[0]) * self.steps[0]))
     }

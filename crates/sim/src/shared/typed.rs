@@ -18,7 +18,10 @@ pub fn serve(call: &mut Call, resources: &Resources) -> Result {
         kind => bail!("{kind:?} is not a typed message"),
     };
     let expected = call.expected();
-    ensure!(expected == returned as usize, "the message expects {expected} registers back, and its kind returns {returned}");
+    ensure!(
+        expected == returned as usize,
+        "the message expects {expected} registers back, and its kind returns {returned}"
+    );
     let (first, data) = (usize::from(call.has_header()), call.sent().saturating_sub(data as usize));
     ensure!((first + 1..=first + MAX_COORDINATES).contains(&data), "the message's length leaves no 1 to 4 coordinates");
     let mut lanes = call.lanes;
@@ -51,7 +54,13 @@ fn locate(surface: &Surface, [u, v, r, lod]: [Word; MAX_COORDINATES], lane: usiz
 }
 
 /// One lane's access. The result is in the order of the response's registers.
-fn access(kind: Kind, resources: &Resources, surface: &Surface, address: Option<u64>, operand: impl Fn(usize) -> Word) -> Result<[Word; 4]> {
+fn access(
+    kind: Kind,
+    resources: &Resources,
+    surface: &Surface,
+    address: Option<u64>,
+    operand: impl Fn(usize) -> Word,
+) -> Result<[Word; 4]> {
     let (memory, mut result) = (resources.memory, [Word::ZERO; 4]);
     match kind {
         Kind::Typed { write: false, channels, .. } => {

@@ -57,16 +57,26 @@ enum Fetch {
     Halves(usize, usize),
     Scalar(usize),
     Constant(Box<Lanes>),
-    Gather { offsets: [u16; LANES], size: u32, signed: bool },
+    Gather {
+        offsets: [u16; LANES],
+        size: u32,
+        signed: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Modifier {
     None,
     /// Flushes denormals, then clears and flips bits.
-    Float { clear: u32, flip: u32 },
+    Float {
+        clear: u32,
+        flip: u32,
+    },
     Invert,
-    Integer { abs: bool, negate: bool },
+    Integer {
+        abs: bool,
+        negate: bool,
+    },
 }
 
 struct Source {
@@ -310,7 +320,9 @@ impl Quick {
             Op::Xor => zip(a, b, |a, b| Word { bits: a.bits ^ b.bits, unknown: either(a, b) }),
             Op::ShiftLeft => zip(a, b, |a, b| a.map(|bits| bits << (b.bits & 31)).tainted(b.unknown & 31)),
             Op::ShiftRight => zip(a, b, |a, b| a.map(|bits| bits >> (b.bits & 31)).tainted(b.unknown & 31)),
-            Op::ShiftSigned => zip(a, b, |a, b| a.map(|bits| (bits as i32 >> (b.bits & 31)) as u32).tainted(b.unknown & 31)),
+            Op::ShiftSigned => {
+                zip(a, b, |a, b| a.map(|bits| (bits as i32 >> (b.bits & 31)) as u32).tainted(b.unknown & 31))
+            }
             Op::AddInt => zip(a, b, |a, b| Word { bits: a.bits.wrapping_add(b.bits), unknown: carried(either(a, b)) }),
             Op::MulInt => zip(a, b, |a, b| Word { bits: a.bits.wrapping_mul(b.bits), unknown: carried(either(a, b)) }),
             Op::Compare(order, cond) => test(order, cond, a, b),

@@ -18,7 +18,8 @@ impl Quick {
             return Self::part(exact, 0..lanes).into_iter().collect();
         }
         // The second pass could not fall back on `exact` once the first had run.
-        let halves = [0..half, half..lanes].map(|part| Self::part(exact, part).filter(|_| exact.inst.predicate.is_none()));
+        let halves =
+            [0..half, half..lanes].map(|part| Self::part(exact, part).filter(|_| exact.inst.predicate.is_none()));
         halves.into_iter().collect::<Option<_>>().unwrap_or_default()
     }
 
@@ -35,7 +36,9 @@ impl Quick {
         };
         let compares = matches!(op, Op::Compare(..));
         let condition = match inst.cond.filter(|_| writes_flag(inst) && !compares) {
-            Some(cond) if cond == CondMod::Overflow || dst.ty.size() != 4 || exact.raw && dst.ty == Type::F => return None,
+            Some(cond) if cond == CondMod::Overflow || dst.ty.size() != 4 || exact.raw && dst.ty == Type::F => {
+                return None;
+            }
             cond => cond.map(|cond| (order_of(dst.ty), cond)),
         };
         let flush = dst.ty == Type::F && !exact.raw && !compares;
@@ -62,7 +65,8 @@ fn overwrites_own_source(exact: &Exact) -> bool {
     let reads = |source: &Operand| {
         source.offsets[half..lanes].iter().any(|&at| at < written.end && at + source.ty.size() as u16 > written.start)
     };
-    exact.dst.place == Place::Direct && exact.sources.iter().any(|source| source.place == Place::Direct && reads(source))
+    exact.dst.place == Place::Direct
+        && exact.sources.iter().any(|source| source.place == Place::Direct && reads(source))
 }
 
 fn order_of(ty: Type) -> Order {
@@ -110,7 +114,10 @@ fn float_op(exact: &Exact) -> Option<Op> {
 
 /// The order in which every source keeps its value in 32 bits.
 fn integer_order(exact: &Exact) -> Option<Order> {
-    let small = |source: &Operand| !source.ty.is_vector() && matches!(source.place, Place::Immediate(bits) if bits >> (8 * source.ty.size() - 1) == 0);
+    let small = |source: &Operand| {
+        !source.ty.is_vector()
+            && matches!(source.place, Place::Immediate(bits) if bits >> (8 * source.ty.size() - 1) == 0)
+    };
     if exact.sources.iter().all(|source| source.ty != Type::UD || small(source)) {
         Some(Order::Signed)
     } else {
@@ -183,7 +190,9 @@ fn store(dst: &Operand, lanes: Range<usize>) -> Option<Store> {
     let (offsets, size) = (&dst.offsets[lanes], dst.ty.size());
     Some(match dst.place {
         Place::Null => Store::Nowhere,
-        Place::Direct if size == 4 && offsets.len() > 1 && is_packed(offsets) => Store::Packed(usize::from(offsets[0] / 4)),
+        Place::Direct if size == 4 && offsets.len() > 1 && is_packed(offsets) => {
+            Store::Packed(usize::from(offsets[0] / 4))
+        }
         Place::Direct => Store::Scatter { offsets: padded(offsets), size },
         _ => return None,
     })

@@ -45,3 +45,9 @@ pub fn across_edge(face: u32, x: i64, y: i64, size: u32) -> [u32; 3] {
     let index = |coordinate: f32| ((coordinate * size as f32) as u32).min(size - 1);
     [index(s), index(t), face]
 }
+
+/// The sampler does not divide: Mesa does so in the kernel on every generation. A zero or NaN has no direction anyway.
+pub fn is_normalized(direction: [f32; 3]) -> bool {
+    let major = direction[face_of(direction) / 2].abs();
+    !major.is_normal() || direction.iter().any(|value| value.is_nan()) || (major - 1.0).abs() < 0.01
+}

@@ -68,9 +68,16 @@ impl Lookup {
     pub fn new(texture: &Texture, point: [f32; 3], layer: f32, offsets: [i32; 3], reference: Option<f32>) -> Self {
         let surface = texture.surface;
         let layer = (layer.round_ties_even() as u32).min(surface.state.depth);
-        let (slice, (face, point)) = if surface.kind() == SurfaceType::Cube { (6 * layer, cube::project(point)) } else { (layer, (0, point)) };
+        let (slice, (face, point)) =
+            if surface.kind() == SurfaceType::Cube { (6 * layer, cube::project(point)) } else { (layer, (0, point)) };
         let clamps = surface.codec.numeric == Numeric::Unorm;
-        Self { point, slice, face, offsets, reference: reference.map(|value| if clamps { value.clamp(0.0, 1.0) } else { value }) }
+        Self {
+            point,
+            slice,
+            face,
+            offsets,
+            reference: reference.map(|value| if clamps { value.clamp(0.0, 1.0) } else { value }),
+        }
     }
 }
 
@@ -97,10 +104,14 @@ impl Blend {
 impl<'a> Texture<'a> {
     pub fn new(memory: &'a Memory, surface: &'a Surface, sampler: &'a Sampler, gathers: bool) -> Result<Self> {
         let (state, kind) = (&sampler.state, surface.kind());
-        ensure!(kind != SurfaceType::Buffer && surface.samples == 1, "only ld can read a buffer or a multisampled surface");
+        ensure!(
+            kind != SurfaceType::Buffer && surface.samples == 1,
+            "only ld can read a buffer or a multisampled surface"
+        );
         ensure!(!gathers || dimensions(surface) == 2, "gather needs a surface of two dimensions");
         surface.require(Usage::SAMPLE, "sampled")?;
-        let blends = [state.min_mode_filter, state.mag_mode_filter].contains(&Filter::Linear) || state.mip_mode_filter == MipFilter::Linear;
+        let blends = [state.min_mode_filter, state.mag_mode_filter].contains(&Filter::Linear)
+            || state.mip_mode_filter == MipFilter::Linear;
         if blends && !gathers {
             surface.require(Usage::FILTER, "filtered")?;
         }
@@ -158,8 +169,9 @@ impl<'a> Texture<'a> {
     fn locate(&self, lookup: &Lookup, level: &Level, back: f32) -> ([i64; 3], [f32; 3]) {
         let (scale, mut index, mut fraction) = (self.scale(level), [0; 3], [0.0; 3]);
         for axis in 0..self.dimensions {
-            // The hardware rounds coordinates to eight fractional bits.
-            let fixed = ((lookup.point[axis] * scale[axis] - back) * 256.0).round_ties_even() as i32;
+            // Weights have eight fractional bits, as the hardware's do.
+            let exact = (lookup.point[axis] * scale[axis] - back) * 256.0;
+            let fixed = if back == 0.0 { exact.floor() } else { exact.round_ties_even() } as i32;
             index[axis] = i64::from(fixed >> 8) + i64::from(lookup.offsets[axis]);
             fraction[axis] = (fixed & 0xff) as f32 / 256.0;
         }
@@ -215,10 +227,15 @@ impl<'a> Texture<'a> {
             for (x, y) in [(inner_x, inner_y), (x, inner_y), (inner_x, y)] {
                 blend.add(self.cube_texel(lookup, level, x, y), 1.0 / 3.0);
             }
-            return if self.surface.codec.is_integer() { self.cube_texel(lookup, level, inner_x, inner_y) } else { blend.texel() };
+            return if self.surface.codec.is_integer() {
+                self.cube_texel(lookup, level, inner_x, inner_y)
+            } else {
+                blend.texel()
+            };
         }
         let inside = (x, y) == (inner_x, inner_y);
-        let [x, y, face] = if inside { [x as u32, y as u32, lookup.face] } else { cube::across_edge(lookup.face, x, y, size) };
+        let [x, y, face] =
+            if inside { [x as u32, y as u32, lookup.face] } else { cube::across_edge(lookup.face, x, y, size) };
         self.read(lookup, level, [x, y, lookup.slice + face])
     }
 
@@ -229,7 +246,9 @@ impl<'a> Texture<'a> {
     /// The border colour, in the channels that the format has.
     fn border(&self) -> Texel {
         let missing = self.surface.read(self.memory, None);
-        [0, 1, 2, 3].map(|channel| if self.surface.codec.has_channel(channel) { self.sampler.border[channel] } else { missing[channel] })
+        [0, 1, 2, 3].map(|channel| {
+            if self.surface.codec.has_channel(channel) { self.sampler.border[channel] } else { missing[channel] }
+        })
     }
 
     fn compare(&self, lookup: &Lookup, texel: Texel) -> Texel {

@@ -64,7 +64,8 @@ pub fn serve(call: &mut Call, resources: &Resources) -> Result {
     let mut channels = [Lanes::ZERO; 4];
     let answered = request.answer(resources, sampler, call.lanes, &mut channels);
     answered.map_err(|fault| fault.within(format_args!("surface {index}")))?;
-    let integer = surface.codec.is_integer() || matches!(op, SampleOp::ResInfo | SampleOp::SampleInfo | SampleOp::LdMcs);
+    let integer =
+        surface.codec.is_integer() || matches!(op, SampleOp::ResInfo | SampleOp::SampleInfo | SampleOp::LdMcs);
     for (position, channel) in ones(!header.omitted & 0xf).enumerate() {
         if !half {
             call.reply(position * step, &channels[channel], call.lanes);
@@ -90,7 +91,8 @@ struct Request<'a> {
 impl Request<'_> {
     fn answer(&self, resources: &Resources, sampler: u8, lanes: u32, channels: &mut [Lanes; 4]) -> Result {
         use SampleOp::*;
-        let mut put = |lane: usize, texel: Texel| channels.iter_mut().zip(texel).for_each(|(lanes, word)| lanes.set(lane, word));
+        let mut put =
+            |lane: usize, texel: Texel| channels.iter_mut().zip(texel).for_each(|(lanes, word)| lanes.set(lane, word));
         match self.op {
             _ if self.surface.kind() == SurfaceType::Null => {}
             ResInfo => ones(lanes).for_each(|lane| put(lane, self.size(lane))),
@@ -123,7 +125,9 @@ impl Request<'_> {
         let [width, height, depth] = self.surface.level(state.surface_min_lod.saturating_add(lod.bits)).size;
         let layers = if state.surface_array { state.depth + 1 } else { 0 };
         let [x, y, z] = match self.surface.kind() {
-            SurfaceType::Buffer | SurfaceType::Null => return [self.surface.level(0).size[0], 0, 0, 0].map(Word::known),
+            SurfaceType::Buffer | SurfaceType::Null => {
+                return [self.surface.level(0).size[0], 0, 0, 0].map(Word::known);
+            }
             SurfaceType::D1 => [width, layers, 0],
             SurfaceType::D2 | SurfaceType::Cube => [width, height, layers],
             SurfaceType::D3 => [width, height, depth],
@@ -155,6 +159,12 @@ impl Request<'_> {
             SurfaceType::Cube => reader.float(ArrayIndex),
             _ => reader.float(R),
         };
+        if self.surface.kind() == SurfaceType::Cube && reader.unknown == 0 {
+            ensure!(
+                cube::is_normalized(point),
+                "the cube coordinates of lane {lane}, {point:?}, are not divided by the largest"
+            );
+        }
         let mut offsets = self.header.offsets;
         if self.parameters.takes(OffsetU) {
             offsets[0] += sign_extend(reader.bits(OffsetU), 6);
@@ -166,7 +176,8 @@ impl Request<'_> {
             texture.gather(&lookup, self.header.gathered)
         } else {
             let lod = level::level_of_detail(self.op, texture, point, axes, &mut reader);
-            let clamped = texture.clamp_lod(if self.parameters.has(MinLod) { lod.max(reader.float(MinLod)) } else { lod });
+            let clamped =
+                texture.clamp_lod(if self.parameters.has(MinLod) { lod.max(reader.float(MinLod)) } else { lod });
             match self.op {
                 SampleOp::Lod => [texture.accessed_level(clamped), lod, 0.0, 0.0].map(Word::float),
                 _ => texture.sample(&lookup, clamped),

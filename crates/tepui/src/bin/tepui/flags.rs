@@ -10,7 +10,7 @@ pub struct TargetFlag {
     pub target: Target,
 }
 
-fn target_parser() -> impl TypedValueParser<Value = Target> {
+pub fn target_parser() -> impl TypedValueParser<Value = Target> {
     PossibleValuesParser::new(Target::ALL.iter().map(|target| target.name()))
         .try_map(|name| Target::from_name(&name).ok_or("no such target"))
 }

@@ -8,6 +8,7 @@ mod explain;
 mod failure;
 mod files;
 mod flags;
+mod replay;
 
 use clap::Parser;
 use failure::Outcome;
@@ -17,6 +18,8 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(name = "tepui", version, after_help = EXIT_STATUS)]
 enum Command {
+    /// Run captured command buffers on the simulator
+    Replay(replay::Arguments),
     /// Assemble text into machine code
     Asm(asm::Arguments),
     /// Disassemble machine code
@@ -32,6 +35,7 @@ const EXIT_STATUS: &str =
 
 fn run() -> Outcome {
     match Command::parse() {
+        Command::Replay(arguments) => replay::run(arguments),
         Command::Asm(arguments) => asm::run(arguments),
         Command::Disasm(arguments) => disasm::run(arguments),
         Command::Check(arguments) => check::run(arguments),

@@ -1,0 +1,71 @@
+//! `tepui replay`: runs captured command buffers on the simulator, and checks what they expect.
+
+mod capture;
+
+use crate::failure::{Failure, Outcome, Status, catch_panic};
+use crate::files;
+use capture::Capture;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+use tepui::Target;
+use tepui_sim::{Options, Stats};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The captures: each a capture.json, or the folder that has it
+    #[arg(required = true, value_name = "CAPTURE.json")]
+    captures: Vec<PathBuf>,
+    /// The width to dispatch where a pixel shader has several [default: the widest]
+    #[arg(long, value_name = "WIDTH", value_parser = PossibleValuesParser::new(["8", "16", "32"]).try_map(|width| width.parse::<u32>()))]
+    simd: Option<u32>,
+    /// Print the threads, instructions and messages that each capture executes
+    #[arg(long)]
+    stats: bool,
+    /// The steps (instructions, vertices, pixels) after which a batch counts as hung
+    #[arg(long, value_name = "STEPS", default_value_t = Options::default().batch_limit)]
+    limit: u64,
+    /// The GPU, which must be the one that the capture names
+    #[arg(long, value_name = "NAME", value_parser = crate::flags::target_parser())]
+    target: Option<Target>,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let results: Vec<_> = arguments.captures.par_iter().map(|path| catch_panic(|| replay(path, &arguments))).collect();
+    let (mut status, mut failed) = (Status::Done, 0);
+    for (path, result) in arguments.captures.iter().zip(results) {
+        match result {
+            Ok(Stats { instructions, messages, threads, .. }) if arguments.stats => {
+                let path = path.display();
+                files::print(format!("{path}: {instructions} instructions, {messages} messages, {threads} threads\n"))?;
+            }
+            Ok(_) => {}
+            Err(failure) => {
+                status = status.max(failure.about(path.display()).report());
+                failed += 1;
+            }
+        }
+    }
+    files::print(format!("{} passed, {failed} failed, 0 skipped\n", arguments.captures.len() - failed))?;
+    Ok(status)
+}
+
+fn replay(path: &Path, arguments: &Arguments) -> Result<Stats, Failure> {
+    let path = if path.is_dir() { &path.join("capture.json") } else { path };
+    let capture = Capture::parse(&files::read_text(path)?).map_err(Failure::refused)?;
+    let platform = &capture.platform;
+    let target = Target::from_name(platform)
+        .ok_or_else(|| Failure::refused(format!("`{platform}` is not a supported target")))?;
+    if let Some(asked) = arguments.target.filter(|&asked| asked != target) {
+        return Err(Failure::refused(format!("the capture is for {target}, not {asked}")));
+    }
+    let image = files::read(&path.with_file_name(&capture.memory))?;
+    let (mut memory, batch) =
+        capture::load_memory(&image).map_err(|why| Failure::refused(why).about(&capture.memory))?;
+    let mut options =
+        Options { target, fragment_simd: arguments.simd, batch_limit: arguments.limit, ..Options::default() };
+    options.thread_limit = options.thread_limit.min(arguments.limit);
+    let stats = tepui_sim::run(&mut memory, batch, &options).map_err(Failure::refused)?;
+    capture.check(&memory).map_err(Failure::refused)?;
+    Ok(stats)
+}
