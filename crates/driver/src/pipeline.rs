@@ -2,7 +2,7 @@
 
 use crate::batch::Batch;
 use crate::bindings::{storage_surface, uniform_surface};
-use crate::memory::{PAGE_BYTES, SCRATCH};
+use crate::memory::{DYNAMIC_STATE, PAGE_BYTES, SCRATCH};
 use crate::{Bindings, Buffer, Error, Heap, Memory};
 use alloc::vec::Vec;
 use tepui_intel::state::{Address, scratch_bytes};
@@ -70,6 +70,7 @@ impl Pipeline {
         bindings: &Bindings,
         target: impl Fn(usize) -> RenderSurfaceState,
     ) -> Result<Tables, Error> {
+        let addresses = add_buffer_addresses(batch, program, bindings)?;
         let describe = |surface: &Surface| match *surface {
             Surface::RenderTarget(index) => Ok(target(index.into())),
             Surface::UniformBuffer(descriptor) => bindings.buffer(descriptor).map(uniform_surface),
@@ -77,9 +78,25 @@ impl Pipeline {
             Surface::Texture(descriptor) => bindings.texture(descriptor),
             Surface::StorageImage { descriptor, view } => bindings.storage_image(descriptor, view),
             Surface::ConstantData => Ok(uniform_surface(self.places[program.stage as usize].constant_data)),
+            Surface::BufferAddresses => Ok(storage_surface(addresses)),
         };
         let surfaces: Vec<_> = program.surfaces.iter().map(describe).collect::<Result<_, _>>()?;
         let samplers = program.samplers.iter().map(|wanted| bindings.samplers.get(wanted).copied().unwrap_or_default());
         Ok(Tables { surfaces: batch.add_binding_table(&surfaces)?, samplers: batch.add_samplers(samplers)? })
     }
+}
+
+fn add_buffer_addresses(batch: &mut Batch, program: &Program, bindings: &Bindings) -> Result<Buffer, Error> {
+    if !program.surfaces.contains(&Surface::BufferAddresses) {
+        return Ok(Buffer::default());
+    }
+    let mut table = Vec::new();
+    for surface in &program.surfaces {
+        let Buffer { address, bytes } = match *surface {
+            Surface::StorageBuffer(descriptor) => bindings.buffer(descriptor)?,
+            _ => Buffer::default(),
+        };
+        table.extend([address as u32, (address >> 32) as u32, bytes, 0]);
+    }
+    Ok(Buffer { address: DYNAMIC_STATE + batch.dynamic.add(&table), bytes: size_of_val(&table[..]) as u32 })
 }
