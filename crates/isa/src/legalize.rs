@@ -6,7 +6,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use crate::{AccessMode, Class, Dst, GRF_BYTES, Inst, Opcode, Operand, PredMode, Reg, Rule, Src, Target};
+use crate::{AccessMode, Class, Dst, GRF_BYTES, Inst, Opcode, Operand, PredMode, Reg, Region, Rule, Src, Target};
 use crate::{ThreadControl, Type, Violation, check, widest_exec_size};
 
 /// Why there is no legal sequence.
@@ -79,14 +79,13 @@ impl Legalizer<'_> {
 
     /// Whether one part may overwrite what a later one reads.
     fn parts_interfere(&self, inst: &Inst, size: u8) -> bool {
-        let in_scratch = |reg| matches!(reg, Reg::Grf(number) if self.scratch.contains(&number));
         let collide = |dst: &Dst, src: &Src| match (dst.reg, src.reg) {
             (Reg::Grf(written), Reg::Grf(read)) => {
                 let (to, from) = (u32::from(written) * GRF_BYTES, u32::from(read) * GRF_BYTES);
                 to + u32::from(dst.offset) < from + src.end(size) && from + u32::from(src.offset) < to + dst.end(size)
             }
             (Reg::Grf(_) | Reg::Indirect { .. }, Reg::Grf(_) | Reg::Indirect { .. }) => {
-                !in_scratch(dst.reg) && !in_scratch(src.reg)
+                !self.is_scratch(dst.reg) && !self.is_scratch(src.reg)
             }
             (Reg::Address, Reg::Indirect { .. }) => true,
             (written, read) => written == read,
@@ -109,11 +108,15 @@ impl Legalizer<'_> {
             }
             (VectorImmediate, _) => self.copy_source(inst, inst.sources().len() - 1, false),
             (
-                RowCrossesRegister | SrcSpan | RegionValues | Immediate | MixedIndirect | MathOperands
+                RowCrossesRegister | SrcSpan | RegionValues | Immediate | IndirectRegion | MixedIndirect | MathOperands
                 | TernaryRegisters | TernaryRegion,
                 Operand::Src(index),
-            ) => self.copy_source(inst, index.into(), violation.rule == TernaryRegion),
-            (TernaryOneLane, Operand::Whole) if !inst.writes_flag() => self.through_temporary(inst, true),
+            ) if self.copy_helps(&inst, index.into()) => {
+                self.copy_source(inst, index.into(), violation.rule == TernaryRegion)
+            }
+            (TernaryOneLane, Operand::Whole) if !inst.writes_flag() && !inst.uses_accumulator() => {
+                self.through_temporary(inst, true)
+            }
             (HalvesOverlap, _)
             | (
                 DstStride | DstSpan | DstRatio | DstAlignment | PackedByte | IntHalfStride | IntHalfAlignment
@@ -127,10 +130,21 @@ impl Legalizer<'_> {
         }
     }
 
+    /// Not if source `index` is already a packed copy, or if `inst` is what makes one.
+    fn copy_helps(&self, inst: &Inst, index: usize) -> bool {
+        let src = &inst.src[index];
+        let is_copy = self.is_scratch(src.reg) && src.offset == 0 && src.region.stride(inst.exec_size) == Some(1);
+        !is_copy
+            && !(inst.is_raw_move() && inst.no_mask && inst.predicate.is_none() && self.writes_natural_temporary(inst))
+    }
+
+    fn is_scratch(&self, reg: Reg) -> bool {
+        matches!(reg, Reg::Grf(number) if self.scratch.contains(&number))
+    }
+
     /// Whether another temporary would be no better than its destination.
     fn writes_natural_temporary(&self, inst: &Inst) -> bool {
-        let temporary = matches!(inst.dst.reg, Reg::Grf(number) if self.scratch.contains(&number));
-        temporary && inst.dst.offset == 0 && inst.dst.stride == natural_stride(inst)
+        self.is_scratch(inst.dst.reg) && inst.dst.offset == 0 && inst.dst.stride == natural_stride(inst)
     }
 
     fn temporary(&mut self, ty: Type, stride: u8, exec_size: u8) -> Legalized<Dst> {
@@ -231,8 +245,15 @@ impl Legalizer<'_> {
 
 /// Whether its regions say which element each lane means.
 fn is_well_formed(inst: &Inst) -> bool {
-    let regular = inst.sources().iter().all(|src| src.region.width.is_power_of_two());
-    regular && inst.access == AccessMode::Align1 && (inst.dst.stride != 0 || inst.exec_size == 1)
+    let regular = inst.sources().iter().all(|src| {
+        let per_row = src.region.vstride == Region::ADDRESS_PER_ROW;
+        let typed = src.is_imm() || !src.ty.is_vector();
+        typed && src.region.width.is_power_of_two() && (!per_row || matches!(src.reg, Reg::Indirect { .. }))
+    });
+    regular
+        && !inst.dst.ty.is_vector()
+        && inst.access == AccessMode::Align1
+        && (inst.dst.stride != 0 || inst.exec_size == 1)
 }
 
 /// Mends what takes no further instruction: the order of sources, the type of an immediate, a missing option.

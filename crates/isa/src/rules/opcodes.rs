@@ -154,6 +154,10 @@ fn check_special(target: Target, inst: &Inst) -> Checked {
             require(first.ty.size() == 4, Rule::DwordFactor, Operand::Src(1))?;
             require(target.has_dword_multiply(), Rule::Unavailable, Operand::Src(1))
         }
+        Opcode::Movi => {
+            let gathers = matches!(first.reg, Reg::Indirect { .. }) && first.ty == inst.dst.ty;
+            require(gathers, Rule::OperandType, Operand::Src(0))
+        }
         Opcode::Addc | Opcode::Subb => require(inst.acc_write, Rule::Carry, Operand::Whole),
         Opcode::Pln | Opcode::Line => {
             let aligned = first.region.is_scalar() && first.offset.is_multiple_of(OWORD_BYTES);

@@ -59,6 +59,15 @@ impl Rule {
         self.row().statement
     }
 
+    /// Whether breaking it can leave an instruction without an encoding.
+    pub(crate) const fn limits_encoding(self) -> bool {
+        use Rule::*;
+        matches!(
+            self,
+            Immediate | RegionValues | DstStride | IndirectRegion | TernaryRegisters | TernaryRegion | Unavailable
+        )
+    }
+
     /// Assembly that breaks it.
     pub const fn illegal_example(self) -> &'static str {
         self.row().illegal
@@ -209,7 +218,7 @@ rules! {
             "a source is not null, and a destination is not an immediate",
             "add (8) r10.0<1>:f r20.0<8;8,1>:f null<0;1,0>:f" => "add (8) r10.0<1>:f r20.0<8;8,1>:f 0.0:f";
         OperandType "operand-type", reference!("the table of types of each instruction"),
-            "each operand has a type that the opcode takes",
+            "each operand has a type and a kind that the opcode takes",
             "and (8) r10.0<1>:f r20.0<8;8,1>:f r30.0<8;8,1>:f" => "and (8) r10.0<1>:ud r20.0<8;8,1>:ud r30.0<8;8,1>:ud";
         SourceMix "sources-mix-types", reference!("the table of types of each instruction"),
             "the sources are all integers, all doubles, or all floats and halves",

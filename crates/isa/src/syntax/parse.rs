@@ -10,7 +10,7 @@ use super::END_OF_THREAD;
 use super::cursor::{Cursor, Parsed};
 use crate::rules::Operand;
 use crate::{AccessMode, COMPACT_BYTES, Class, CondMod, Desc, Detail, Dst, Inst, Kernel, MathFn, NATIVE_BYTES, Opcode};
-use crate::{PredMode, Predicate, Region, SendInfo, Sfid, Src, Target, ThreadControl, compact, encode};
+use crate::{PredMode, Predicate, Region, SendInfo, Sfid, Src, Target, ThreadControl, check, compact, encode};
 
 /// Text that is no assembly, or that no bits can express.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -82,9 +82,15 @@ impl Assembly {
 
     /// The machine code, without padding.
     pub fn encode(&self, target: Target) -> Result<Vec<u8>, SyntaxError> {
-        self.kernel
-            .encode(target)
-            .map_err(|at| SyntaxError { span: self.places[at.index].of(Operand::Whole), message: at.error.to_string() })
+        self.kernel.encode(target).map_err(|at| {
+            // A rule says it better, if one is about what the bits cannot hold.
+            let violation =
+                check(target, &self.kernel.insts[at.index]).err().filter(|found| found.rule.limits_encoding());
+            SyntaxError {
+                span: self.places[at.index].of(violation.map_or(Operand::Whole, |found| found.operand)),
+                message: violation.map_or(at.error.to_string(), |found| format!("cannot be encoded: {found}")),
+            }
+        })
     }
 }
 

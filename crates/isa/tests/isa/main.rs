@@ -1,0 +1,19 @@
+//! Instructions: their text, their bits, their rules and their costs.
+
+mod access;
+mod mutation;
+mod random;
+mod rules;
+mod syntax;
+
+use tepui_isa::{Assembly, Compaction, Inst, Kernel, Target};
+
+const SKL: Target = Target::Skl;
+
+fn kernel(text: &str) -> Kernel {
+    Assembly::parse(SKL, text, Compaction::Marked).unwrap_or_else(|error| panic!("{text}: {error}")).kernel
+}
+
+fn inst(text: &str) -> Inst {
+    kernel(text).insts[0]
+}
