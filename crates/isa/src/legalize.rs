@@ -97,8 +97,9 @@ impl Legalizer<'_> {
 
     fn mend(&mut self, inst: Inst, violation: Violation) -> Legalized {
         use Rule::*;
+        let too_far = inst.exec_type().size() == 8 && (inst.dst.ty.size() == 1 || inst.dst.ty == Type::HF);
         match (violation.rule, violation.operand) {
-            (ByteWide | HalfWide, _) if inst.dst.ty.size() < 8 => self.narrow_in_steps(inst, violation),
+            _ if too_far => self.narrow_in_steps(inst, violation),
             (ByteWide | HalfWide | MixedMath, Operand::Src(index)) => self.widen_source(inst, index.into()),
             (SourceModifier, Operand::Src(index)) if inst.op.class() != Class::Logic => {
                 let src = inst.src[usize::from(index)];
