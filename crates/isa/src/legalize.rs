@@ -63,6 +63,10 @@ impl Legalizer<'_> {
 
     /// The size of parts that are all legal, or else the obstacle.
     fn split(&self, inst: &Inst) -> Result<u8, Violation> {
+        if let Err(violation @ Violation { rule: Rule::TernaryRegion, .. }) = check(self.target, inst) {
+            // Parts narrow enough to mend this would misalign the other operands.
+            return Err(violation);
+        }
         let narrowest = narrowest_part(inst);
         let mut size = widest_exec_size(self.target, inst).max(narrowest);
         loop {

@@ -126,7 +126,9 @@ fn check_ternary(inst: &Inst) -> Checked {
 }
 
 pub fn check_overlap(inst: &Inst) -> Checked {
-    let (Reg::Grf(written), true) = (inst.dst.reg, inst.dst.end(inst.exec_size) > GRF_BYTES) else { return Ok(()) };
+    // 32 packed bytes fill one register, but execute as two of words.
+    let in_halves = inst.dst.end(inst.exec_size) > GRF_BYTES || inst.exec_size == 32;
+    let (Reg::Grf(written), true) = (inst.dst.reg, in_halves) else { return Ok(()) };
     let half = inst.exec_size / 2;
     let base = u32::from(written) * GRF_BYTES;
     let (first, end) = (base + u32::from(inst.dst.offset), base + inst.dst.end(half));

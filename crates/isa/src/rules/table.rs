@@ -131,7 +131,7 @@ rules! {
             "cmp (16) (lt)f0.0 null<1>:df r20.0<0;1,0>:df r30.0<0;1,0>:df"
                 => "cmp (8) (lt)f0.0 null<1>:df r20.0<0;1,0>:df r30.0<0;1,0>:df";
         HalvesOverlap "first-half-overwrites-source", regions!("9"),
-            "an instruction that writes two registers runs as two halves, and the first must not write what the \
+            "an instruction that writes two registers or has 32 lanes runs as two halves, and the first must not write what the \
              second reads",
             "mov (16) r10.0<1>:d r10.0<16;16,1>:w" => "mov (16) r10.0<1>:d r11.0<16;16,1>:w";
         RegisterBounds "register-bounds", regions!("introduction"),
