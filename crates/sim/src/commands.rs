@@ -8,6 +8,7 @@ use crate::compute::Compute;
 use crate::fault::{Result, bail, ensure};
 use crate::gpu::Gpu;
 use crate::memory::canonical;
+use crate::render;
 use crate::word::Word;
 
 /// Stops a batch that loops, or that runs on into zeros, which are `MI_NOOP`.
@@ -32,6 +33,7 @@ struct Streamer {
     pipeline: Pipeline,
     mmio: Mmio,
     compute: Compute,
+    render: render::State,
 }
 
 pub fn run(gpu: &mut Gpu, batch: u64) -> Result {
@@ -88,7 +90,11 @@ impl Streamer {
                 self.require(Pipeline::Gpgpu)?;
                 self.compute.dispatch(gpu, GpgpuWalker::unpack(words)?, &self.mmio)?;
             }
-            CcStatePointers::OPCODE => {}
+            Primitive::OPCODE => {
+                self.require(Pipeline::Render)?;
+                render::draw(gpu, &self.render, Primitive::unpack(words)?, &self.mmio)?;
+            }
+            _ if self.render.set(words)? => {}
             _ if self.compute.set_state(gpu, words)? => {}
             _ => bail!("the command {:#010x} is unknown or not modelled", words[0]),
         }

@@ -5,8 +5,8 @@ use tepui_isa::state::*;
 
 use crate::Stats;
 use crate::commands::Mmio;
-use crate::eu::{FloatMode, Pause, Shader, ShaderState, Thread};
-use crate::fault::{Result, bail, ensure, fault};
+use crate::eu::{FloatMode, Shader, ShaderState, Thread, run_group};
+use crate::fault::{Result, ensure, fault};
 use crate::gpu::Gpu;
 use crate::shared::{Host, LocalMemory};
 use crate::word::{Word, low_bits};
@@ -152,10 +152,6 @@ struct Dispatch<'a> {
 struct Group {
     memory: LocalMemory,
     has_barrier: bool,
-    /// The thread that is running.
-    current: usize,
-    /// A bit for each thread that has reached the barrier.
-    arrived: u64,
 }
 
 impl Host for Group {
@@ -167,8 +163,6 @@ impl Host for Group {
         ensure!(self.has_barrier, "{} does not enable the barrier", InterfaceDescriptor::NAME);
         let right = id.map(|bits| bits & BARRIER_ID_MASK) == Word::known(BARRIER_ID);
         ensure!(right, "dword 2 of the message is not the barrier id from r0.2");
-        ensure!(self.arrived >> self.current & 1 == 0, "the thread arrives at the barrier twice");
-        self.arrived |= 1 << self.current;
         Ok(())
     }
 
@@ -191,37 +185,10 @@ impl Dispatch<'_> {
     }
 
     fn run_group(&self, id: [u32; 3], threads: &mut [Thread], group: &mut Group) -> Result {
-        let locate =
-            |fault: crate::Fault, index| fault.within(format_args!("compute thread {index} of work group {id:?}"));
         let size = self.descriptor.shared_local_memory_size;
         group.memory.reset("shared memory", if size == 0 { 0 } else { 512 << size });
-        (group.has_barrier, group.arrived) = (self.descriptor.barrier_enable, 0);
+        group.has_barrier = self.descriptor.barrier_enable;
         threads.iter_mut().enumerate().try_for_each(|(index, thread)| self.start(thread, index, id))?;
-        let everyone = (1u64 << self.threads) - 1;
-        let (mut ended, mut waiting) = (0u64, 0u64);
-        while ended != everyone {
-            if ended | waiting == everyone {
-                let index = waiting.trailing_zeros() as usize;
-                let missing = (everyone & !group.arrived).trailing_zeros();
-                let deadlock = fault!("barrier deadlock: thread {missing} of the group never arrives");
-                return Err(locate(threads[index].locate(&self.shader, deadlock), index));
-            }
-            for index in (0..self.threads).filter(move |index| (ended | waiting) >> index & 1 == 0) {
-                group.current = index;
-                match threads[index].resume(&self.shader, group).map_err(|fault| locate(fault, index))? {
-                    Pause::Ended => ended |= 1 << index,
-                    Pause::Waiting => waiting |= 1 << index,
-                    Pause::Preempted => {}
-                }
-            }
-            if group.arrived == everyone {
-                (group.arrived, waiting) = (0, 0);
-                threads.iter_mut().for_each(Thread::notify);
-            }
-        }
-        if group.arrived != 0 {
-            bail!("work group {id:?} ends while only some of its threads have arrived at a barrier");
-        }
-        Ok(())
+        run_group(threads, &self.shader, group, |index| format!("compute thread {index} of work group {id:?}"))
     }
 }

@@ -18,6 +18,7 @@ mod eu;
 mod fault;
 mod gpu;
 mod memory;
+mod render;
 mod shared;
 pub mod texel;
 mod word;

@@ -5,7 +5,7 @@ use tepui_isa::state::{Channel, Format, Numeric};
 
 use crate::Memory;
 use crate::fault::Result;
-use crate::word::{Word, low_bits, sign_extend};
+use crate::word::{Lanes, Word, low_bits, sign_extend};
 
 /// Red, green, blue and alpha.
 pub(crate) type Texel = [Word; 4];
@@ -79,6 +79,53 @@ impl Codec {
         let old = if mask == 0xf { Packed::default() } else { self.load_packed(memory, address) };
         let packed = self.encode(texel, mask, old);
         self.pieces().zip(packed).try_for_each(|((offset, bytes), word)| memory.store(address + offset, bytes, word))
+    }
+
+    /// Writes `combine(new, old)` of the packed bits to the channels in `mask`.
+    pub fn store_combined(
+        &self,
+        memory: &Memory,
+        address: u64,
+        texel: &Texel,
+        mask: u32,
+        combine: impl Fn(u32, u32) -> u32,
+    ) -> Result {
+        let old = self.load_packed(memory, address);
+        let new = self.encode(texel, 0xf, old);
+        let combined = [0, 1, 2, 3].map(|index| Word {
+            bits: combine(new[index].bits, old[index].bits),
+            unknown: new[index].unknown | old[index].unknown,
+        });
+        self.store(memory, address, &self.decode(&combined), mask)
+    }
+
+    /// What a store and a load would make of `texel`.
+    pub fn quantize(&self, texel: &Texel) -> Texel {
+        self.decode(&self.encode(texel, 0xf, Packed::default()))
+    }
+
+    /// Packs a texel for each lane, a channel at a time.
+    pub fn encode_lanes(&self, channels: &[Lanes; 4]) -> [Lanes; 4] {
+        let mut packed = [Lanes::ZERO; 4];
+        for (index, channel) in channels.iter().enumerate() {
+            let Some((word, shift, width)) = self.field(index) else { continue };
+            let (old, mask) = (packed[word], low_bits(width) << shift);
+            let pack = |numeric| {
+                Lanes::from_fn(|lane| {
+                    let field = Word::known(compress(numeric, channel.bits[lane], width) << shift);
+                    old.get(lane).merge(field.tainted(channel.unknown[lane]), mask)
+                })
+            };
+            packed[word] = pack(self.numeric_of(index));
+        }
+        packed
+    }
+
+    #[inline]
+    pub fn store_lane(&self, memory: &Memory, address: u64, packed: &[Lanes; 4], lane: usize) -> Result {
+        self.pieces()
+            .zip(packed)
+            .try_for_each(|((offset, bytes), word)| memory.store(address + offset, bytes, word.get(lane)))
     }
 
     /// The word, the shift and the width of a channel that the format has. Only vertex fetch takes wider ones.

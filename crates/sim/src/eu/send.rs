@@ -76,8 +76,11 @@ impl Send {
                 &self.route(desc?, ex_desc?)?
             }
         };
-        let (group, unmasked) = (self.gate.group, self.gate.no_mask);
-        let mut call = Call { route, registers: &mut thread.registers, lanes, group, unmasked };
+        if route.message.kind == Kind::Barrier && lanes != 0 {
+            ensure!(!thread.at_barrier, "the thread arrives at the barrier twice");
+            thread.at_barrier = true;
+        }
+        let mut call = Call { route, registers: &mut thread.registers, lanes, unmasked: self.gate.no_mask };
         shared::serve(&mut call, &shader.resources, &mut thread.scratch, host)
     }
 }

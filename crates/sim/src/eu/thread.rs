@@ -32,6 +32,8 @@ pub struct Thread {
     pub(super) channels: Channels,
     pub(super) dispatched: u32,
     pub(super) scratch: LocalMemory,
+    /// It has arrived, and not all of its group have.
+    pub(super) at_barrier: bool,
     /// The index of the instruction to run.
     at: usize,
     notifications: u32,
@@ -45,7 +47,18 @@ impl Thread {
     pub fn new() -> Self {
         let (accumulator, channels, scratch, stats) = Default::default();
         let registers = Registers::new();
-        Self { registers, accumulator, channels, dispatched: 0, scratch, at: 0, notifications: 0, age: 0, stats }
+        Self {
+            registers,
+            accumulator,
+            channels,
+            dispatched: 0,
+            scratch,
+            at_barrier: false,
+            at: 0,
+            notifications: 0,
+            age: 0,
+            stats,
+        }
     }
 
     /// Begins a new thread on `lanes`. Nothing is defined but what all stages have in `r0`.
@@ -56,7 +69,7 @@ impl Thread {
         self.accumulator.fill(Cell::UNDEFINED);
         self.channels.reset(lanes);
         self.scratch.reset("scratch space", if state.scratch_base == 0 { 0 } else { 1024 << state.scratch_size });
-        (self.dispatched, self.at, self.notifications, self.age) = (lanes, 0, 0, 0);
+        (self.dispatched, self.at_barrier, self.at, self.notifications, self.age) = (lanes, false, 0, 0, 0);
         self.stats.threads += 1;
         let mut payload = Payload::new(&mut self.registers);
         let (samplers, table) = (state.samplers as u32 | state.scratch_size, state.binding_table as u32);
@@ -68,26 +81,15 @@ impl Thread {
     }
 
     /// Runs until the thread ends, waits or has had its turn.
-    pub fn resume(&mut self, shader: &Shader, host: &mut dyn Host) -> Result<Pause> {
+    pub(super) fn resume(&mut self, shader: &Shader, host: &mut dyn Host) -> Result<Pause> {
         let before = self.age;
         let pause = interpret(self, shader, host).map_err(|fault| self.locate(shader, fault));
         self.stats.instructions += self.age - before;
         pause
     }
 
-    /// Runs a thread that has no barrier to wait for.
-    pub fn finish(&mut self, shader: &Shader, host: &mut dyn Host) -> Result {
-        loop {
-            match self.resume(shader, host)? {
-                Pause::Ended => return Ok(()),
-                Pause::Waiting => return Err(self.locate(shader, crate::fault::fault!("nothing will end this wait"))),
-                Pause::Preempted => {}
-            }
-        }
-    }
-
-    /// Tells the thread that its barrier is complete.
-    pub fn notify(&mut self) {
+    pub(super) fn pass_barrier(&mut self) {
+        self.at_barrier = false;
         self.notifications += 1;
     }
 
@@ -96,7 +98,7 @@ impl Thread {
     }
 
     /// Names the current instruction as the place of `fault`.
-    pub fn locate(&self, shader: &Shader, fault: Fault) -> Fault {
+    pub(super) fn locate(&self, shader: &Shader, fault: Fault) -> Fault {
         shader.program.locate(self.at, fault)
     }
 

@@ -65,8 +65,6 @@ pub struct Call<'a> {
     pub registers: &'a mut Registers,
     /// The lanes that are enabled, from the instruction's lane 0.
     pub lanes: u32,
-    /// The channel of lane 0.
-    pub group: u32,
     pub unmasked: bool,
 }
 

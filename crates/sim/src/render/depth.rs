@@ -1,0 +1,156 @@
+//! The depth and stencil tests. The hardware tiles both buffers; here they are linear.
+
+use tepui_isa::state::*;
+
+use super::State;
+use crate::Memory;
+use crate::fault::{Result, bail, ensure};
+use crate::shared::{Surface, passes};
+use crate::word::Word;
+
+#[derive(Clone, Copy)]
+struct StencilFace {
+    function: CompareFunction,
+    reference: u32,
+    test_mask: u32,
+    write_mask: u32,
+    /// When the stencil test fails, when the depth test fails, and when both pass.
+    operations: [u32; 3],
+}
+
+pub struct Tests<'a> {
+    memory: &'a Memory,
+    /// Each is present only while its test is on.
+    depth: Option<Surface>,
+    stencil: Option<Surface>,
+    level: u32,
+    function: CompareFunction,
+    writes_depth: bool,
+    /// Front and back.
+    faces: [StencilFace; 2],
+}
+
+/// The stencil buffer takes its size from the depth buffer's packet too.
+fn surface(state: &State, format: Format, address: u64, pitch: u32, qpitch: u32) -> Result<Surface> {
+    let buffer = state.depth_buffer.unwrap_or_default();
+    Surface::new(&RenderSurfaceState {
+        surface_type: SurfaceType::D2,
+        surface_format: format,
+        surface_base_address: address,
+        surface_pitch: pitch,
+        surface_qpitch: qpitch,
+        surface_horizontal_alignment: 2,
+        surface_vertical_alignment: 1,
+        width: buffer.width,
+        height: buffer.height,
+        depth: buffer.depth,
+        minimum_array_element: buffer.minimum_array_element,
+        number_of_multisamples: state.multisample.unwrap_or_default().number_of_multisamples,
+        ..Default::default()
+    })
+}
+
+fn faces(tests: &WmDepthStencil, writes: bool) -> [StencilFace; 2] {
+    let writable = if writes && tests.stencil_buffer_write_enable { 0xff } else { 0 };
+    let front = StencilFace {
+        function: tests.stencil_test_function,
+        reference: tests.stencil_reference_value,
+        test_mask: tests.stencil_test_mask,
+        write_mask: tests.stencil_write_mask & writable,
+        operations: [tests.stencil_fail_op, tests.stencil_pass_depth_fail_op, tests.stencil_pass_depth_pass_op],
+    };
+    let back = StencilFace {
+        function: tests.backface_stencil_test_function,
+        reference: tests.backface_stencil_reference_value,
+        test_mask: tests.backface_stencil_test_mask,
+        write_mask: tests.backface_stencil_write_mask & writable,
+        operations: [
+            tests.backface_stencil_fail_op,
+            tests.backface_stencil_pass_depth_fail_op,
+            tests.backface_stencil_pass_depth_pass_op,
+        ],
+    };
+    [front, if tests.double_sided_stencil_enable { back } else { front }]
+}
+
+impl<'a> Tests<'a> {
+    pub fn new(memory: &'a Memory, state: &State) -> Result<Self> {
+        let tests = state.depth_stencil.unwrap_or_default();
+        let bound = state.depth_buffer.filter(|buffer| buffer.surface_type != SurfaceType::Null);
+        let depth = bound.filter(|_| tests.depth_test_enable).map(|buffer| {
+            let format = match buffer.surface_format {
+                1 => Format::R32_FLOAT,
+                3 => Format::R24_UNORM_X8_TYPELESS,
+                5 => Format::R16_UNORM,
+                other => bail!("{}: format {other} is reserved", DepthBuffer::NAME),
+            };
+            surface(state, format, buffer.surface_base_address, buffer.surface_pitch, buffer.surface_qpitch)
+        });
+        let stencil = state.stencil_buffer.filter(|buffer| buffer.enable && tests.stencil_test_enable);
+        let stencil = stencil.map(|buffer| {
+            surface(state, Format::R8_UINT, buffer.surface_base_address, buffer.surface_pitch, buffer.surface_qpitch)
+        });
+        let buffer = bound.unwrap_or_default();
+        Ok(Self {
+            memory,
+            depth: depth.transpose().map_err(|fault| fault.within(DepthBuffer::NAME))?,
+            stencil: stencil.transpose().map_err(|fault| fault.within(StencilBuffer::NAME))?,
+            level: buffer.lod,
+            function: tests.depth_test_function,
+            writes_depth: tests.depth_buffer_write_enable && buffer.depth_write_enable,
+            faces: faces(&tests, buffer.stencil_write_enable),
+        })
+    }
+
+    pub fn are_on(&self) -> bool {
+        self.depth.is_some() || self.stencil.is_some()
+    }
+
+    /// The smallest difference that the depth buffer keeps near `depth`.
+    pub fn resolution(&self, depth: f64) -> f64 {
+        match self.depth.as_ref().map(|surface| surface.state.surface_format) {
+            Some(Format::R32_FLOAT) | None => (depth.log2().floor() - 23.0).exp2(),
+            Some(format) => (-f64::from(format.channels()[0].bits)).exp2(),
+        }
+    }
+
+    /// Tests one sample at x, y and layer, and updates both buffers.
+    pub fn run(&self, position: [u32; 3], sample: u32, depth: Word, back_facing: bool) -> Result<bool> {
+        let locate = |surface: &Surface| surface.address(&surface.level(self.level), position, sample);
+        let face = &self.faces[usize::from(back_facing)];
+        let stencil =
+            self.stencil.as_ref().and_then(locate).map(|address| (address, self.memory.load(address, 1).bits));
+        let masked = |value: u32| (value & face.test_mask) as f32;
+        let outcome = match self.depth.as_ref().and_then(|surface| Some((surface, locate(surface)?))) {
+            _ if stencil.is_some_and(|(_, old)| !passes(face.function, masked(face.reference), masked(old))) => 0,
+            Some((surface, address)) => 1 + usize::from(self.test_depth(surface, address, depth)?),
+            None => 2,
+        };
+        if let Some((address, old)) = stencil {
+            let results = [
+                old,
+                0,
+                face.reference,
+                (old + 1).min(0xff),
+                old.saturating_sub(1),
+                old + 1,
+                old.wrapping_sub(1),
+                !old,
+            ];
+            let new = Word::known(results[face.operations[outcome] as usize]);
+            self.memory.store(address, 1, Word::known(old).merge(new, face.write_mask))?;
+        }
+        Ok(outcome == 2)
+    }
+
+    fn test_depth(&self, surface: &Surface, address: u64, depth: Word) -> Result<bool> {
+        let (codec, new) = (&surface.codec, [depth; 4]);
+        let old = codec.load(self.memory, address)[0];
+        ensure!(depth.unknown | old.unknown == 0, "the depth test compares an undefined value");
+        let passed = passes(self.function, codec.quantize(&new)[0].as_float(), old.as_float());
+        if passed && self.writes_depth {
+            codec.store(self.memory, address, &new, 0xf)?;
+        }
+        Ok(passed)
+    }
+}

@@ -1,0 +1,106 @@
+//! The two tessellation stages, one patch at a time.
+
+use tepui_isa::state::{Ds, Hs, Stage, Te};
+
+use super::State;
+use super::assembly::{Order, Primitive};
+use super::stage::{Launcher, WIDTH, push_each, shader_state};
+use super::tessellator::{self, Point};
+use super::urb::{Entries, Entry, word_of};
+use crate::eu::Thread;
+use crate::fault::{Result, ensure};
+use crate::gpu::Gpu;
+use crate::word::{Word, low_bits};
+
+const HS_SINGLE_PATCH: u32 = 0;
+const DS_SIMD8_SINGLE_PATCH: u32 = 1;
+/// Any would do.
+const BARRIER_ID: u32 = 5;
+/// The most control points, which always have room in the payload.
+const MAX_HANDLES: usize = 32;
+
+pub struct PatchStages<'a> {
+    hs: Hs,
+    te: Te,
+    ds: Ds,
+    control: Launcher<'a>,
+    evaluation: Launcher<'a>,
+    threads: Vec<Thread>,
+}
+
+impl<'a> PatchStages<'a> {
+    pub fn new(gpu: &'a Gpu<'a>, state: &State) -> Result<Self> {
+        let all = state.tessellation_units() == [true; 3];
+        ensure!(all, "{}, {} and {} must be enabled together", Hs::NAME, Te::NAME, Ds::NAME);
+        let (hs, te, ds) = (state.hs.unwrap_or_default(), state.te.unwrap_or_default(), state.ds.unwrap_or_default());
+        let pulls = hs.dispatch_mode == HS_SINGLE_PATCH && hs.vertex_urb_entry_read_length == 0;
+        ensure!(pulls, "{}: only single patches without pushed vertices are modelled", Hs::NAME);
+        ensure!(ds.dispatch_mode == DS_SIMD8_SINGLE_PATCH, "{}: only SIMD8 on single patches is modelled", Ds::NAME);
+        let control = Launcher::new(gpu, state, Stage::Hs, shader_state!(hs, hs.kernel_start_pointer))?;
+        let evaluation = Launcher::new(gpu, state, Stage::Ds, shader_state!(ds, ds.kernel_start_pointer))?;
+        Ok(Self { hs, te, ds, control, evaluation, threads: (0..=hs.instance_count).map(|_| Thread::new()).collect() })
+    }
+
+    /// The primitives that `input` becomes.
+    pub fn run(&mut self, input: &Primitive) -> Result<Vec<Primitive>> {
+        let (patch, id) = (self.run_control(input)?, input.id);
+        let mesh =
+            tessellator::tessellate(&self.te, &patch).map_err(|fault| fault.within(format_args!("patch {id}")))?;
+        let mut vertices = Vec::with_capacity(mesh.points.len());
+        for points in mesh.points.chunks(WIDTH) {
+            vertices.extend(self.run_evaluation(&patch, id, points)?);
+        }
+        let primitive = |indices: &[usize]| Primitive {
+            vertices: indices.iter().map(|&index| vertices[index].clone()).collect(),
+            order: Order::Plain,
+            id,
+        };
+        Ok(mesh.indices.chunks(mesh.corners).map(primitive).collect())
+    }
+
+    fn run_control(&mut self, input: &Primitive) -> Result<Entry> {
+        let (launcher, hs) = (&self.control, &self.hs);
+        let mut entries = Entries::default();
+        entries.barrier = Some(BARRIER_ID << 24 | 1 << 15 | (hs.instance_count + 1) << 9);
+        let output = entries.output(launcher.entry_words);
+        let mut handles = [Word::UNDEFINED; MAX_HANDLES];
+        handles
+            .iter_mut()
+            .zip(&input.vertices)
+            .for_each(|(handle, vertex)| *handle = Word::known(entries.input(vertex)));
+        for (instance, thread) in (0..).zip(&mut self.threads) {
+            let mut payload = thread.start(&launcher.shader, low_bits(WIDTH as u32));
+            payload.header(0, output);
+            payload.header(1, input.id);
+            payload.header(2, instance << 17 | BARRIER_ID << 13);
+            if hs.include_vertex_handles {
+                payload.push_words(&handles)?;
+            }
+            payload.skip_to(hs.dispatch_grf_start | u32::from(hs.dispatch_grf_start_high) << 5, Hs::NAME)?;
+            payload.push_words(&launcher.constants)?;
+        }
+        let name = |index| format!("tessellation control thread {index} of patch {}", input.id);
+        Ok(launcher.run(&mut self.threads, entries, name)?.swap_remove(0))
+    }
+
+    fn run_evaluation(&mut self, patch: &Entry, id: u32, points: &[Point]) -> Result<Vec<Entry>> {
+        let (launcher, ds) = (&self.evaluation, &self.ds);
+        let mut entries = Entries::default();
+        let payload = &mut self.threads[0].start(&launcher.shader, low_bits(points.len() as u32));
+        payload.header(0, entries.input(patch));
+        payload.header(1, id);
+        for axis in 0..3 {
+            let computed = axis < 2 || ds.compute_w_coordinate_enable;
+            push_each(
+                payload,
+                points.iter().map(|point| Word::float(if computed { point.coordinates()[axis] } else { 0.0 })),
+            )?;
+        }
+        push_each(payload, points.iter().map(|_| Word::known(entries.output(launcher.entry_words))))?;
+        payload.skip_to(ds.dispatch_grf_start, Ds::NAME)?;
+        payload.push_words(&launcher.constants)?;
+        let pushed = (8 * ds.patch_urb_entry_read_offset as usize..).take(8 * ds.patch_urb_entry_read_length as usize);
+        payload.push_words(&pushed.map(|dword| word_of(patch, dword)).collect::<Vec<_>>())?;
+        launcher.run(&mut self.threads[..1], entries, |_| format!("a tessellation evaluation thread of patch {id}"))
+    }
+}
