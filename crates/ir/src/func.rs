@@ -66,10 +66,11 @@ impl Func {
         self.insts.push(Inst { op, ty, exact, first_arg, arg_count })
     }
 
-    /// Turns an instruction into a constant of its width. The caller takes it out of the body.
-    pub fn make_constant(&mut self, value: Value, bits: u64) {
+    /// Gives an instruction another op and other operands. Its type and its place stay.
+    pub fn redefine(&mut self, value: Value, op: Op, args: &[Value]) {
         let inst = &mut self.insts[value];
-        (inst.op, inst.arg_count) = (Op::Const(bits), 0);
+        (inst.op, inst.first_arg, inst.arg_count) = (op, self.args.len() as u32, args.len() as u32);
+        self.args.extend_from_slice(args);
     }
 
     /// How many instructions were made, dropped ones and constants included.
@@ -182,6 +183,15 @@ impl Brackets {
             }
         }
         Self(partner)
+    }
+
+    /// The position after the instruction at `position`, or after the whole construct that it opens.
+    pub fn skip(&self, func: &Func, position: usize) -> usize {
+        1 + match func[func.body[position]].op {
+            Op::If => self.closing(self.closing(position)),
+            Op::Loop => self.closing(position),
+            _ => position,
+        }
     }
 
     /// The `Else` of an `If`, the `EndIf` of an `Else`, the `EndLoop` of a `Loop`.

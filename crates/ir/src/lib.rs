@@ -13,6 +13,7 @@ mod alu;
 mod builder;
 pub mod derived;
 mod func;
+pub mod interpreter;
 mod number;
 mod op;
 mod rewrite;

@@ -269,6 +269,18 @@ pub enum Slot {
     SampleMask,
 }
 
+impl Slot {
+    /// The slot that an index of `step` reaches from this one.
+    pub fn plus(self, step: u8) -> Option<Self> {
+        match self {
+            Self::Location(index) => index.checked_add(step).map(Self::Location),
+            Self::Patch(index) => index.checked_add(step).map(Self::Patch),
+            Self::Distance(index) => index.checked_add(step).map(Self::Distance),
+            _ => (step == 0).then_some(self),
+        }
+    }
+}
+
 /// One component of a stage's interface. A 16-bit value takes a whole component, a 64-bit one two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Io {

@@ -189,9 +189,11 @@ impl Builder {
     }
 
     fn place(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        // Whoever can see a sample or a derivative took part in it, so those can be shared though they cannot move.
+        let is_shareable = op.motion() == Motion::Free || matches!(op, Op::Texture(_) | Op::Derivative(_));
         if !self.reachable {
             self.undef(ty.width)
-        } else if op.motion() == Motion::Free && (self.optimize || !matches!(op, Op::Alu(_))) {
+        } else if is_shareable && (self.optimize || !matches!(op, Op::Alu(_))) {
             self.number(op, ty, args)
         } else {
             self.append(op, ty, args)
