@@ -142,19 +142,10 @@ fn of_alu(func: &Func, known: &ValueMap<Known>, op: AluOp, width: Width, args: &
 fn exit_tests<'a>(func: &'a Func, brackets: &'a Brackets, start: usize) -> impl Iterator<Item = Value> + 'a {
     let after = move |&position: &usize| match func[func.body[position]].op {
         Op::EndLoop => None,
-        _ => Some(skip(func, brackets, position)),
+        _ => Some(brackets.skip(func, position)),
     };
     let outermost = core::iter::successors(Some(start + 1), after).map(|position| func.body[position]);
     outermost.filter(|&value| matches!(func[value].op, Op::Break)).map(|value| func.args(value)[0]).take(4)
-}
-
-/// The position after the instruction, or the whole construct, at `position`.
-pub(crate) fn skip(func: &Func, brackets: &Brackets, position: usize) -> usize {
-    1 + match func[func.body[position]].op {
-        Op::If => brackets.closing(brackets.closing(position)),
-        Op::Loop => brackets.closing(position),
-        _ => position,
-    }
 }
 
 /// A header phi that grows by a step or shifts right. What the loop computes is not known yet, which is safe.

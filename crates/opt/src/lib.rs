@@ -4,15 +4,23 @@
 
 extern crate alloc;
 
+mod cost;
 mod dead_code;
+mod divide;
 mod error;
 mod expand;
+mod flatten;
+mod fold;
+mod fuse;
+mod hoist;
 mod known;
 mod link;
+mod memory;
 mod pipeline;
+mod unroll;
 
 pub use dead_code::remove_dead_code;
 pub use error::Error;
 pub use expand::{expand, needs_expanding};
 pub use known::{Known, known_bits};
-pub use pipeline::{Options, optimize, optimize_pipeline};
+pub use pipeline::{Options, PASSES, Pass, optimize, optimize_pipeline};

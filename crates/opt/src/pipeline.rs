@@ -1,7 +1,7 @@
 //! The passes, in order. Each runs once.
 
-use crate::{Error, link, remove_dead_code};
-use tepui_ir::{Op, Shader, Stage, rewrite, verify};
+use crate::{Error, flatten, fold, fuse, hoist, link, memory, remove_dead_code, unroll};
+use tepui_ir::{Op, Shader, Stage, verify};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
@@ -19,6 +19,29 @@ impl Default for Options {
     }
 }
 
+pub struct Pass {
+    pub name: &'static str,
+    /// Takes a shader without dead code, and says whether it may have left some.
+    pub run: fn(&mut Shader) -> bool,
+}
+
+pub const PASSES: [Pass; 7] = [
+    Pass { name: "unroll", run: |shader| has(shader, Op::Loop) && unroll::unroll_loops(&mut shader.func) },
+    Pass { name: "locals", run: |shader| !shader.locals.is_empty() && memory::promote_locals(shader) },
+    Pass { name: "flatten", run: |shader| has(shader, Op::If) && flatten::flatten_branches(&mut shader.func) },
+    Pass { name: "fold", run: fold::fold },
+    Pass { name: "merge", run: memory::merge_accesses },
+    Pass { name: "hoist", run: |shader| has(shader, Op::Loop) && hoist::hoist_invariants(&mut shader.func) },
+    Pass { name: "fuse", run: |shader| fuse::fuse_multiply_adds(&mut shader.func) },
+];
+
+/// The passes from this one on wait until linking has taken away what it can.
+const FIRST_LATE_PASS: usize = 4;
+
+fn has(shader: &Shader, op: Op) -> bool {
+    shader.func.body.iter().any(|&value| shader.func[value].op == op)
+}
+
 /// Optimizes one stage, leaving its interface as it is.
 pub fn optimize(shader: &mut Shader, options: &Options) -> Result<(), Error> {
     optimize_pipeline(core::slice::from_mut(shader), options)
@@ -27,23 +50,27 @@ pub fn optimize(shader: &mut Shader, options: &Options) -> Result<(), Error> {
 /// Optimizes and links stages that are in pipeline order. The first's inputs and the last's outputs stay as they are.
 pub fn optimize_pipeline(shaders: &mut [Shader], options: &Options) -> Result<(), Error> {
     for shader in shaders.iter_mut() {
-        options.run("the front end", shader, |_| {})?;
-        options.run("dead code removal", shader, |shader| remove_dead_code(&mut shader.func))?;
+        options.check("the front end", shader)?;
+        remove_dead_code(&mut shader.func);
+        options.check("dead code removal", shader)?;
     }
     link::check_pipeline(shaders)?;
     if !options.optimize {
         return Ok(());
     }
+    let (early, late) = PASSES.split_at(FIRST_LATE_PASS);
     for index in 0..shaders.len() {
         if let Some([producer, consumer]) = link_into(shaders, index) {
-            options.run("linking", consumer, |consumer| link::forward_known_outputs(producer, consumer))?;
+            link::forward_known_outputs(producer, consumer);
         }
-        options.improve(&mut shaders[index])?;
+        options.run(early, &mut shaders[index])?;
     }
     for index in (0..shaders.len()).rev() {
         if let Some([producer, consumer]) = link_into(shaders, index) {
-            options.run("linking", producer, |producer| shrink_interface(producer, consumer))?;
+            shrink_interface(producer, consumer);
         }
+        options.check("linking", &shaders[index])?;
+        options.run(late, &mut shaders[index])?;
     }
     Ok(())
 }
@@ -71,17 +98,22 @@ fn mark_exact(shader: &mut Shader) {
 }
 
 impl Options {
-    fn run(&self, pass: &'static str, shader: &mut Shader, change: impl FnOnce(&mut Shader)) -> Result<(), Error> {
-        change(shader);
+    fn check(&self, pass: &'static str, shader: &Shader) -> Result<(), Error> {
         let checked = if self.verify { verify(shader) } else { Ok(()) };
         checked.map_err(|found| Error::Internal { stage: shader.stage, pass, found })
     }
 
-    fn improve(&self, shader: &mut Shader) -> Result<(), Error> {
+    fn run(&self, passes: &[Pass], shader: &mut Shader) -> Result<(), Error> {
         if self.exact {
             mark_exact(shader);
         }
-        self.run("folding", shader, |shader| shader.func = rewrite(&shader.func, true, |_, _, _| None))?;
-        self.run("dead code removal", shader, |shader| remove_dead_code(&mut shader.func))
+        for pass in passes {
+            let left_dead_code = (pass.run)(shader);
+            self.check(pass.name, shader)?;
+            if left_dead_code {
+                remove_dead_code(&mut shader.func);
+            }
+        }
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 //! Division and roots scale by a power of two into the range of a single, guess there, and refine with Newton's method
 //! (Markstein, "Software Division and Square Root Using Goldschmidt's Algorithms").
 
-use super::{estimate, less_product};
+use super::{in_single, less_product};
 use tepui_ir::AluOp::{self, *};
 use tepui_ir::Width::W64;
 use tepui_ir::{Builder, Value};
@@ -38,7 +38,7 @@ pub(super) fn divide(b: &mut Builder, dividend: Option<Value>, divisor: Value) -
     let scale = from_high_half(b, inverse_power);
     let divisor = b.alu(FMul, [divisor, scale]);
 
-    let (one, guess) = (b.float(W64, 1.0), estimate(b, FRcp, divisor));
+    let (one, guess) = (b.float(W64, 1.0), in_single(b, FRcp, divisor));
     let refined = (0..2).fold(guess, |reciprocal, _| {
         let error = less_product(b, one, divisor, reciprocal);
         b.alu(FFma, [reciprocal, error, reciprocal])
@@ -65,7 +65,7 @@ pub(super) fn root(b: &mut Builder, op: AluOp, x: Value) -> Value {
     let scale = from_high_half(b, inverse_power);
     let scaled = (0..2).fold(x, |x, _| b.alu(FMul, [x, scale]));
 
-    let (half, guess) = (b.float(W64, 0.5), estimate(b, FRsq, scaled));
+    let (half, guess) = (b.float(W64, 0.5), in_single(b, FRsq, scaled));
     let [root, half_inverse] = [scaled, half].map(|factor| b.alu(FMul, [factor, guess]));
     let error = less_product(b, half, half_inverse, root);
     let [root, half_inverse, inverse] = [root, half_inverse, guess].map(|rough| b.alu(FFma, [rough, error, rough]));

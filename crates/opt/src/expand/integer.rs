@@ -1,6 +1,6 @@
 //! Multiplication and division at widths other than 32.
 
-use super::{estimate, halves, less_product};
+use super::{halves, in_single, less_product};
 use tepui_ir::AluOp::{self, *};
 use tepui_ir::Width::{W32, W64};
 use tepui_ir::{Builder, Value};
@@ -92,7 +92,7 @@ pub(super) fn divide(b: &mut Builder, op: AluOp, x: Value, y: Value) -> Value {
 /// Multiplies twice by a reciprocal that is good to 40 bits and never too large. The quotient is then short by 0 or 1.
 fn divide_unsigned(b: &mut Builder, dividend: Value, divisor: Value) -> (Value, Value) {
     let real_divisor = b.convert(UToF, W64, divisor);
-    let guess = estimate(b, FRcp, real_divisor);
+    let guess = in_single(b, FRcp, real_divisor);
     let nearly_one = b.float(W64, 1.0 - 1.0 / (1u64 << 45) as f64);
     let error = less_product(b, nearly_one, real_divisor, guess);
     let reciprocal = b.alu(FFma, [guess, error, guess]);

@@ -12,9 +12,9 @@ pub fn needs_expanding(op: AluOp, width: Width, from: Width) -> bool {
     use AluOp::*;
     match op {
         UDiv | UMod | IDiv | IRem | UMulHigh | IMulHigh => width != W32,
-        IMul | FRcp | FSqrt | FRsq | FFloor | FCeil | FTrunc | FRoundEven | FFract => width == W64,
+        IMul | FRcp | FSqrt | FRsq => width == W64,
         FDiv | FConvertRtz => true,
-        FLerp => width != W32,
+        FLerp | FFloor | FCeil | FTrunc | FRoundEven | FFract => width != W32,
         UConvert | IConvert => matches!((from, width), (W8, W64) | (W64, W8)),
         FConvert => matches!((from, width), (W16, W64) | (W64, W16)),
         FToU | FToI => matches!((from, width), (W16, W8 | W64) | (W64, W8)),
@@ -49,6 +49,7 @@ pub fn expand(b: &mut Builder, op: AluOp, width: Width, args: &[Value]) -> Optio
         }
         (FRcp, &[x]) => double::divide(b, None, x),
         (FSqrt | FRsq, &[x]) => double::root(b, op, x),
+        (FFloor | FCeil | FTrunc | FRoundEven | FFract, &[x]) if width == W16 => in_single(b, op, x),
         (FTrunc, &[x]) => double::truncate(b, x),
         (FFloor | FCeil | FFract, &[x]) => double::floor_or_ceiling(b, op, x),
         (FRoundEven, &[x]) => double::round_even(b, x),
@@ -69,9 +70,9 @@ fn halves(b: &mut Builder, x: Value) -> [Value; 2] {
     [b.convert(AluOp::UConvert, W32, x), b.alu(AluOp::UnpackHigh, [x])]
 }
 
-/// A 32-bit op on a double, as a first guess at the 64-bit one.
-fn estimate(b: &mut Builder, op: AluOp, x: Value) -> Value {
-    let single = b.convert(AluOp::FConvert, W32, x);
-    let guess = b.alu(op, [single]);
-    b.convert(AluOp::FConvert, W64, guess)
+/// `op(x)`, done in 32 bits: right for a half, and a first guess for a double.
+fn in_single(b: &mut Builder, op: AluOp, x: Value) -> Value {
+    let converted = b.convert(AluOp::FConvert, W32, x);
+    let result = b.alu(op, [converted]);
+    b.convert(AluOp::FConvert, b.width(x), result)
 }

@@ -17,12 +17,7 @@ pub(super) fn is_varying(slot: Slot) -> bool {
 }
 
 fn slots(first: Slot, span: u8) -> impl Iterator<Item = Slot> {
-    (0..span).filter_map(move |step| match first {
-        Slot::Location(index) => index.checked_add(step).map(Slot::Location),
-        Slot::Patch(index) => index.checked_add(step).map(Slot::Patch),
-        Slot::Distance(index) => index.checked_add(step).map(Slot::Distance),
-        _ => (step == 0).then_some(first),
-    })
+    (0..span).filter_map(move |step| first.plus(step))
 }
 
 /// Every place that an access can touch.

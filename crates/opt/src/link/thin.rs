@@ -92,7 +92,7 @@ pub(crate) fn forward_known_outputs(producer: &Shader, consumer: &mut Shader) {
             }
             _ => None,
         };
-        constant.map(|bits| func.make_constant(value, bits)).is_none()
+        constant.map(|bits| func.redefine(value, Op::Const(bits), &[])).is_none()
     });
     func.body = body;
 }

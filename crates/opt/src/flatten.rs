@@ -1,0 +1,79 @@
+//! Replaces small `If`s by both of their arms, and their phis by selects. A break, demote or terminate in an arm takes
+//! the arm's condition into its own. Works in place, innermost first, and leaves code in need of folding.
+
+use crate::cost::speculation_cost;
+use alloc::vec::Vec;
+use tepui_ir::{AluOp, Func, Op, Value, Width};
+
+/// The most that the arms may cost together.
+const MAX_COST: u32 = 12;
+
+/// Says whether anything changed.
+pub(crate) fn flatten_branches(func: &mut Func) -> bool {
+    let old = core::mem::take(&mut func.body);
+    let mut body = Vec::with_capacity(old.len());
+    // Each open construct's start in the new body, and the cost before it. What cannot be speculated costs the most.
+    let mut open: Vec<(usize, u32)> = Vec::new();
+    let (mut cost, mut changed) = (0u32, false);
+    // The condition for the phis that follow, if their `If` is gone.
+    let mut selector = None;
+    for &value in &old {
+        let price = match func[value].op {
+            Op::If | Op::Loop => {
+                open.push((body.len(), core::mem::take(&mut cost)));
+                selector = None;
+                0
+            }
+            op @ (Op::EndIf | Op::EndLoop) => {
+                let (start, before) = open.pop().expect("brackets match");
+                selector = (op == Op::EndIf && cost <= MAX_COST).then(|| splice_arms(func, &mut body, start));
+                if selector.is_some() {
+                    (cost, changed) = (cost.saturating_add(before), true);
+                    continue;
+                }
+                u32::MAX
+            }
+            Op::Phi => {
+                if let (Some(condition), &[a, b]) = (selector, func.args(value)) {
+                    func.redefine(value, Op::Alu(AluOp::Select), &[condition, a, b]);
+                }
+                1
+            }
+            Op::Else => 0,
+            Op::Break | Op::Demote | Op::Terminate => 1,
+            _ if open.is_empty() || cost > MAX_COST => 0,
+            _ => speculation_cost(func, value).unwrap_or(u32::MAX),
+        };
+        cost = cost.saturating_add(price);
+        body.push(value);
+    }
+    func.body = body;
+    changed
+}
+
+/// Takes out the `If` at `start` and its `Else`, and returns the condition.
+fn splice_arms(func: &mut Func, body: &mut Vec<Value>, start: usize) -> Value {
+    let arms = body.split_off(start);
+    let condition = func.args(arms[0])[0];
+    let mut in_second = false;
+    for &value in &arms[1..] {
+        let mut boolean = |func: &mut Func, op, args: &[Value]| {
+            body.push(func.make(Op::Alu(op), Width::W1.into(), false, args));
+            body[body.len() - 1]
+        };
+        match func[value].op {
+            Op::Else => {
+                in_second = true;
+                continue;
+            }
+            Op::Break | Op::Demote | Op::Terminate => {
+                let entered = if in_second { boolean(func, AluOp::Not, &[condition]) } else { condition };
+                let own = func.args(value)[0];
+                func.args_mut(value)[0] = boolean(func, AluOp::And, &[entered, own]);
+            }
+            _ => {}
+        }
+        body.push(value);
+    }
+    condition
+}

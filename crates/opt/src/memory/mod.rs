@@ -1,0 +1,56 @@
+//! Passes over loads and stores, and what they share: addresses, and when two may meet.
+
+mod group;
+mod locals;
+mod merge;
+mod remember;
+
+pub(crate) use locals::promote_locals;
+pub(crate) use merge::merge_accesses;
+pub(crate) use remember::Remembered;
+
+use tepui_ir::{AluOp, Func, Op, Space, Value};
+
+/// Addresses with the same origin differ by a constant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Origin {
+    space: Space,
+    index: Value,
+    base: Option<Value>,
+}
+
+/// Splits a value into a variable and a constant part.
+fn split_offset(func: &Func, offset: Value) -> (Option<Value>, i64) {
+    match (func.constant(offset), func.alu(offset)) {
+        (Some(constant), _) => (None, constant.signed()),
+        (_, Some((AluOp::IAdd, &[base, rest]))) => {
+            func.constant(rest).map_or((Some(offset), 0), |constant| (Some(base), constant.signed()))
+        }
+        _ => (Some(offset), 0),
+    }
+}
+
+/// The origin and the constant offset of an access with these operands.
+fn address(func: &Func, space: Space, args: &[Value]) -> (Origin, i64) {
+    // Offsets so far apart could meet by wrapping around.
+    const FAR: u64 = 1 << 30;
+    let (base, offset) = split_offset(func, args[1]);
+    let (base, offset) = if offset.unsigned_abs() < FAR { (base, offset) } else { (Some(args[1]), 0) };
+    (Origin { space, index: args[0], base }, offset)
+}
+
+/// Any two buffers may be the same memory.
+fn may_alias(a: Space, b: Space) -> bool {
+    let is_buffer = |space| matches!(space, Space::Storage(_) | Space::Global);
+    a == b || (is_buffer(a) && is_buffer(b))
+}
+
+/// Whether an instruction may change what a load from `space` gives.
+fn may_change(op: &Op, space: Space) -> bool {
+    match op {
+        Op::Store(access) | Op::Atomic(access, _) => may_alias(access.space, space),
+        Op::ImageStore(_) | Op::ImageAtomic(..) => may_alias(Space::Global, space),
+        Op::Barrier(_) => !matches!(space, Space::Local(_)),
+        _ => false,
+    }
+}
