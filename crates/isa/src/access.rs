@@ -121,7 +121,9 @@ impl Access {
                 Self::of_send(inst, Lengths { second, ..info.lengths().unwrap_or(LONGEST) })
             }
             _ if inst.op.has_dst() => Self::of_arithmetic(inst),
-            _ if inst.op == Opcode::Wait => Self { reads: Regs::arf(Regs::OTHER), writes: Regs::arf(Regs::OTHER) },
+            _ if matches!(inst.op, Opcode::Wait | Opcode::Sync) => {
+                Self { reads: Regs::arf(Regs::OTHER), writes: Regs::arf(Regs::OTHER) }
+            }
             _ => Self { reads: predicate_flags(inst), writes: Regs::default() },
         }
     }

@@ -10,7 +10,7 @@ use crate::{Class, Desc, Detail, GRF_BYTES, Inst, Opcode, Operand, Reg, Region, 
 
 /// Which bytes of which registers each lane of `inst` reads and writes, or what its message means. It need not be legal.
 pub fn explain(target: Target, inst: &Inst) -> String {
-    let mut lines = Vec::from([inst.to_string(), String::new()]);
+    let mut lines = Vec::from([inst.text(target), String::new()]);
     lines.extend(channels(inst));
     match inst.detail {
         Detail::Send(info) => lines.extend(message(inst, info)),

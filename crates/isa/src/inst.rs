@@ -1,7 +1,7 @@
 //! One instruction, as plain data.
 
 use crate::table::coded_enum;
-use crate::{Dst, NATIVE_BYTES, Opcode, Reg, Src, Type};
+use crate::{Class, Dst, NATIVE_BYTES, Opcode, Reg, Scoreboard, Src, Type};
 
 coded_enum! {
     /// The comparison that sets a flag: of the sources in `cmp` and `sel`, otherwise of the result with zero.
@@ -66,6 +66,20 @@ impl MathFn {
     /// Whether it divides integers.
     pub const fn is_integer(self) -> bool {
         self.code() >= Self::IntDivRem.code()
+    }
+}
+
+coded_enum! {
+    /// What `sync` waits for.
+    SyncFn {
+        /// Only what its annotation says.
+        Nop "nop" = 0,
+        /// Until the tokens of the mask in source 0, or all, have read their sources.
+        AllRead "allrd" = 2,
+        /// Until they have written their destinations.
+        AllWritten "allwr" = 3,
+        Barrier "bar" = 14,
+        Host "host" = 15,
     }
 }
 
@@ -141,10 +155,6 @@ impl Predicate {
     pub const CLEAR: Self = Self { mode: PredMode::Normal, invert: true };
 }
 
-/// The software scoreboard annotation of targets that have one, as encoded. Zero waits for nothing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Scoreboard(pub u8);
-
 /// A message descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Desc {
@@ -171,6 +181,7 @@ pub enum Detail {
     #[default]
     None,
     Math(MathFn),
+    Sync(SyncFn),
     Send(SendInfo),
     /// Bytes from the start of this instruction, for `jmpi` too. `uip` is zero where the opcode has none.
     Jump {
@@ -194,7 +205,7 @@ pub struct Inst {
     pub flag: Flag,
     pub cond: Option<CondMod>,
     pub saturate: bool,
-    /// Also writes the accumulator. On a jump, this bit is the branch control.
+    /// Also writes the accumulator. On a jump, this bit is the branch control; on a Gen12 send, `Serialize`.
     pub acc_write: bool,
     pub no_dep_clear: bool,
     pub no_dep_check: bool,
@@ -235,7 +246,7 @@ impl Inst {
             thread_control: ThreadControl::Normal,
             breakpoint: false,
             access: AccessMode::Align1,
-            scoreboard: Scoreboard(0),
+            scoreboard: Scoreboard::NONE,
             dst,
             src,
             detail: Detail::None,
@@ -295,6 +306,22 @@ impl Inst {
         matches!(self.detail, Detail::Send(SendInfo { eot: true, .. }))
     }
 
+    /// Whether `detail` is of the kind that the opcode needs.
+    pub(crate) fn has_fitting_detail(&self) -> bool {
+        match self.detail {
+            Detail::None => !matches!(self.op, Opcode::Math | Opcode::Sync) && !self.op.is_send() && !self.op.is_jump(),
+            Detail::Math(_) => self.op == Opcode::Math,
+            Detail::Sync(_) => self.op == Opcode::Sync,
+            Detail::Send(_) => self.op.is_send(),
+            Detail::Jump { .. } => self.op.is_jump(),
+        }
+    }
+
+    /// Whether it finishes out of order, so that a software scoreboard tracks it by a token.
+    pub const fn is_out_of_order(&self) -> bool {
+        matches!(self.detail, Detail::Send(_) | Detail::Math(_))
+    }
+
     /// The type that it computes in: that of its widest source, and at least a word.
     pub fn exec_type(&self) -> Type {
         let wider = |one: Type, other: Type| if other.size() > one.size() { other } else { one };
@@ -307,9 +334,10 @@ impl Inst {
         }
     }
 
-    /// Whether it has both `f` and `hf` operands.
+    /// Whether it has both `f` and `hf` operands. A half that is an immediate among three sources is only a short float.
     pub fn is_mixed_float(&self) -> bool {
-        let has = |ty| self.dst.ty == ty || self.sources().iter().any(|src| src.ty == ty);
+        let counts = |src: &Src| !src.is_imm() || self.op.class() != Class::Ternary;
+        let has = |ty| self.dst.ty == ty || self.sources().iter().any(|src| src.ty == ty && counts(src));
         has(Type::HF) && has(Type::F)
     }
 
@@ -332,6 +360,8 @@ impl Inst {
 
     /// Whether it reads or writes the accumulator, named or not.
     pub fn uses_accumulator(&self) -> bool {
-        self.acc_write && self.op.has_dst() || matches!(self.dst.reg, Reg::Acc(_)) || self.reads_accumulator()
+        self.acc_write && self.op.has_dst() && !self.op.is_send()
+            || matches!(self.dst.reg, Reg::Acc(_))
+            || self.reads_accumulator()
     }
 }

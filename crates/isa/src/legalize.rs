@@ -25,7 +25,7 @@ type Legalized<T = ()> = Result<T, LegalizeError>;
 /// Appends to `out` a legal sequence that does what `inst` says. On an error, `out` is as it was.
 ///
 /// It may overwrite the general registers `scratch`, which `inst` must not use, and nothing else: no flag and no
-/// accumulator. 64 of them are always enough.
+/// accumulator. 64 of them are always enough. Scoreboard annotations are the caller's to make afterwards.
 pub fn legalize(target: Target, inst: &Inst, scratch: Range<u8>, out: &mut Vec<Inst>) -> Result<(), LegalizeError> {
     let start = out.len();
     Legalizer { target, free: scratch.clone(), scratch, out }.emit(*inst).inspect_err(|_| out.truncate(start))
@@ -48,7 +48,7 @@ impl Legalizer<'_> {
         if !has_lanes || matches!(violation.rule, Rule::Channels | Rule::FlagBounds) || !is_well_formed(&inst) {
             return Err(violation.into());
         }
-        let inst = tidied(inst);
+        let inst = tidied(self.target, inst);
         let free = self.free.clone();
         let done = match self.split(&inst) {
             Ok(size) => {
@@ -104,7 +104,9 @@ impl Legalizer<'_> {
         let too_far = inst.exec_type().size() == 8 && (inst.dst.ty.size() == 1 || inst.dst.ty == Type::HF);
         match (violation.rule, violation.operand) {
             _ if too_far => self.narrow_in_steps(inst, violation),
-            (ByteWide | HalfWide | MixedMath, Operand::Src(index)) => self.widen_source(inst, index.into()),
+            (ByteWide | HalfWide | MixedMath | ByteSource1, Operand::Src(index)) => {
+                self.widen_source(inst, index.into())
+            }
             (SourceModifier, Operand::Src(index)) if inst.op.class() != Class::Logic => {
                 let src = inst.src[usize::from(index)];
                 let copy = self.temporary(src.ty, 1, inst.exec_size)?;
@@ -126,7 +128,7 @@ impl Legalizer<'_> {
             | (
                 DstStride | DstSpan | DstRatio | DstAlignment | PackedByte | IntHalfStride | IntHalfAlignment
                 | HalfDstWords | PackedHalfOword | MixedAccumulator | MathOperands | MathWidth | UnevenSplit
-                | TernaryRegisters | TernaryRegion | TernaryOneLane,
+                | UnevenOwords | TernaryRegisters | TernaryRegion | TernaryOneLane,
                 Operand::Dst,
             ) if !self.writes_natural_temporary(&inst) && !matches!(inst.dst.reg, Reg::Acc(_)) => {
                 self.through_temporary(inst, false)
@@ -194,7 +196,7 @@ impl Legalizer<'_> {
         let plain = raw_move(exec_size, dst, temporary.as_src(exec_size));
         let masked = with_lanes_of(&inst, plain);
         // The lanes that stay off must come from the destination if the copy cannot tell which they are.
-        let blind = inst.writes_flag() && inst.predicate.is_some() || self.split(&tidied(masked)).is_err();
+        let blind = inst.writes_flag() && inst.predicate.is_some() || self.split(&masked).is_err();
         if blind {
             self.emit(raw_move(exec_size, temporary, dst.as_src(exec_size)).unmasked())?;
         }
@@ -262,7 +264,7 @@ fn is_well_formed(inst: &Inst) -> bool {
 }
 
 /// Mends what takes no further instruction: the order of sources, the type of an immediate, a missing option.
-fn tidied(mut inst: Inst) -> Inst {
+fn tidied(target: Target, mut inst: Inst) -> Inst {
     use Opcode::*;
     for src in inst.src.iter_mut().filter(|src| src.is_imm() && src.ty.size() == 1) {
         let signed = src.ty.is_signed();
@@ -280,7 +282,9 @@ fn tidied(mut inst: Inst) -> Inst {
         inst.src.swap(0, 1);
     }
     inst.acc_write |= matches!(inst.op, Addc | Subb);
-    if inst.dst.reg == Reg::Control || inst.src.iter().any(|src| src.reg == Reg::Control) {
+    if !target.has_software_scoreboard()
+        && (inst.dst.reg == Reg::Control || inst.src.iter().any(|src| src.reg == Reg::Control))
+    {
         inst.thread_control = ThreadControl::Switch;
     }
     inst

@@ -13,6 +13,7 @@ mod opcode;
 mod operand;
 mod part;
 pub mod rules;
+mod scoreboard;
 pub mod state;
 mod syntax;
 mod table;
@@ -22,14 +23,15 @@ mod timing;
 pub use access::{Access, Regs};
 pub use binary::{AtInst, DecodeError, EncodeError, Kernel, compact, decode, encode, encode_kernel};
 pub use explain::explain;
-pub use inst::{AccessMode, CondMod, Desc, Detail, Flag, Inst, MathFn, PredMode, Predicate, Scoreboard, SendInfo};
-pub use inst::{Sfid, ThreadControl};
+pub use inst::{AccessMode, CondMod, Desc, Detail, Flag, Inst, MathFn, PredMode, Predicate, SendInfo};
+pub use inst::{Sfid, SyncFn, ThreadControl};
 pub use legalize::{LegalizeError, legalize};
 pub use opcode::{Class, Opcode};
 pub use operand::{Dst, Reg, Region, Src, Swizzle, Type};
 pub use rules::{Operand, Rule, Violation, check, check_kernel, widest_exec_size};
+pub use scoreboard::{Scoreboard, TokenUse};
 pub use syntax::{Assembly, Compaction, Listing, Place, SyntaxError};
-pub use target::Target;
+pub use target::{InstructionsOnly, Target};
 pub use timing::{Timing, Unit, has_bank_conflict};
 
 /// Bytes in one general register.

@@ -26,7 +26,7 @@ pub enum Class {
 macro_rules! opcodes {
     ($($(#[$meta:meta])* $variant:ident $text:literal = $code:literal, $class:ident, $sources:literal;)*) => {
         coded_enum! {
-            /// What an instruction does. The codes are those of Gen8 and Gen9.
+            /// What an instruction does. The codes are those of Gen8 to Gen11, where the opcode existed.
             Opcode { $($(#[$meta])* $variant $text = $code,)* }
         }
 
@@ -67,6 +67,10 @@ opcodes! {
     Shl "shl" = 0x09, Arithmetic, 2;
     /// Shifts right, keeping the sign.
     Asr "asr" = 0x0c, Arithmetic, 2;
+    /// Rotates right.
+    Ror "ror" = 0x0e, Arithmetic, 2;
+    /// Rotates left.
+    Rol "rol" = 0x0f, Arithmetic, 2;
     /// Compares into a flag, and writes all ones or zero.
     Cmp "cmp" = 0x10, Arithmetic, 2;
     /// Compares, treating NaN as minimum and maximum need.
@@ -153,6 +157,8 @@ opcodes! {
     Dp3 "dp3" = 0x56, Arithmetic, 2;
     /// Dot product of two.
     Dp2 "dp2" = 0x57, Arithmetic, 2;
+    /// Source 0 plus the dot product of the four bytes of the other two.
+    Dp4a "dp4a" = 0x58, Ternary, 3;
     /// Evaluates a line equation.
     Line "line" = 0x59, Arithmetic, 2;
     /// Evaluates a plane equation.
@@ -161,6 +167,8 @@ opcodes! {
     Mad "mad" = 0x5b, Ternary, 3;
     /// `src0 * src1 + (1 - src0) * src2`.
     Lrp "lrp" = 0x5c, Ternary, 3;
+    /// Waits: see [`Detail::Sync`](crate::Detail::Sync).
+    Sync "sync" = 0x7d, Control, 1;
     /// Does nothing.
     Nop "nop" = 0x7e, Control, 0;
 }
@@ -179,6 +187,15 @@ impl Opcode {
     /// Whether it sends a message from two runs of registers.
     pub const fn is_split_send(self) -> bool {
         matches!(self, Self::Sends | Self::Sendsc)
+    }
+
+    /// The form of a send that takes two runs of registers.
+    pub(crate) const fn split(self) -> Self {
+        match self {
+            Self::Send => Self::Sends,
+            Self::Sendc => Self::Sendsc,
+            other => other,
+        }
     }
 
     /// Whether it has a destination.

@@ -175,6 +175,26 @@ impl Region {
         }
     }
 
+    /// The vertical strides that an Align1 three-source instruction has.
+    pub(crate) const TERNARY_VSTRIDES: [u8; 4] = [0, 1, 4, 8];
+
+    /// `<vstride;hstride>`, whose width is implied (Tiger Lake manual, volume 9, Align1 Ternary Operations).
+    pub(crate) fn from_strides(vstride: u8, hstride: u8) -> Self {
+        Self::new(vstride, vstride.checked_div(hstride).unwrap_or(vstride).max(1), hstride)
+    }
+
+    /// The two strides that say the same as source `index` of an Align1 three-source instruction.
+    /// Source 2 has only the horizontal one.
+    pub(crate) fn ternary_strides(self, index: usize, exec_size: u8) -> Option<(u8, u8)> {
+        let Self { vstride, hstride, .. } = self;
+        let direct = Self::TERNARY_VSTRIDES.contains(&vstride) && matches!(hstride, 0 | 1 | 2 | 4);
+        if index < 2 && direct && Self::from_strides(vstride, hstride) == self {
+            return Some((vstride, hstride));
+        }
+        let stride = self.stride(exec_size.max(2)).filter(|stride| matches!(stride, 0 | 1 | 2 | 4))?;
+        Some((if stride == 0 { 0 } else { 8 }, stride))
+    }
+
     /// Whether every lane reads the same element.
     pub const fn is_scalar(self) -> bool {
         self.vstride == 0 && (self.hstride == 0 || self.width == 1)

@@ -1,45 +1,133 @@
 //! The GPUs, and what each can do.
 
+use crate::Opcode;
+
 /// A generation of Intel GPUs. Ask it for features by name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Target {
+    /// Broadwell (Gen8).
+    Bdw,
     /// Skylake (Gen9).
     #[default]
     Skl,
+    /// Tiger Lake (Gen12).
+    Tgl,
+}
+
+/// A layout of instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    Gen8,
+    Gen12,
 }
 
 /// One row of the table of generations.
 struct Features {
     name: &'static str,
+    encoding: Encoding,
+    /// Its launch state and its thread payloads are described too, not only its instructions.
+    complete: bool,
     split_send: bool,
     mixed_float: bool,
     align16: bool,
     wide_types: bool,
     dword_multiply: bool,
+    byte_source1: bool,
+    float_division: bool,
+    rotate: bool,
+    uneven_writes: bool,
     scoreboard: bool,
     threads_per_group: u32,
 }
 
 const SKYLAKE: Features = Features {
     name: "skl",
+    encoding: Encoding::Gen8,
+    complete: true,
     split_send: true,
     mixed_float: true,
     align16: true,
     wide_types: true,
     dword_multiply: true,
+    byte_source1: true,
+    float_division: true,
+    rotate: false,
+    uneven_writes: true,
     scoreboard: false,
     threads_per_group: 56,
 };
 
+const BROADWELL: Features =
+    Features { name: "bdw", complete: false, split_send: false, mixed_float: false, uneven_writes: false, ..SKYLAKE };
+
+const TIGER_LAKE: Features = Features {
+    name: "tgl",
+    encoding: Encoding::Gen12,
+    complete: false,
+    align16: false,
+    wide_types: false,
+    dword_multiply: false,
+    byte_source1: false,
+    float_division: false,
+    rotate: true,
+    scoreboard: true,
+    threads_per_group: 64,
+    ..SKYLAKE
+};
+
+/// A target that cannot be compiled for or simulated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("code for {0} can be assembled, disassembled and checked, but only skl can be compiled for or simulated")]
+pub struct InstructionsOnly(pub Target);
+
 impl Target {
-    /// Every supported target.
-    pub const ALL: &[Self] = &[Self::Skl];
+    /// Every target whose instructions are known. See [`Target::require_complete`].
+    pub const ALL: &[Self] = &[Self::Bdw, Self::Skl, Self::Tgl];
 
     const fn features(self) -> &'static Features {
         match self {
+            Self::Bdw => &BROADWELL,
             Self::Skl => &SKYLAKE,
+            Self::Tgl => &TIGER_LAKE,
         }
+    }
+
+    /// Refuses a target of which only the instructions are known, and not the state that launches them.
+    pub const fn require_complete(self) -> Result<Self, InstructionsOnly> {
+        if self.features().complete { Ok(self) } else { Err(InstructionsOnly(self)) }
+    }
+
+    pub(crate) const fn encoding(self) -> Encoding {
+        self.features().encoding
+    }
+
+    /// Whether it has the opcode.
+    pub const fn has_opcode(self, op: Opcode) -> bool {
+        use Opcode::*;
+        match op {
+            Sends | Sendsc => self.has_split_send(),
+            Pln | Lrp | Line | Dp2 | Dp3 | Dp4 | Dph => self.has_align16(),
+            Rol | Ror | Dp4a => self.features().rotate,
+            Sync => self.has_software_scoreboard(),
+            Wait => !self.has_software_scoreboard(),
+            _ => true,
+        }
+    }
+
+    /// Sources other than the first may be bytes.
+    pub const fn has_byte_source1(self) -> bool {
+        self.features().byte_source1
+    }
+
+    /// `math.pow` and `math.fdiv` exist.
+    pub const fn has_float_division(self) -> bool {
+        self.features().float_division
+    }
+
+    /// A destination may have more lanes in one register, or in one half of a register, than in the other.
+    pub const fn has_uneven_writes(self) -> bool {
+        self.features().uneven_writes
     }
 
     /// The name that `--target` takes.

@@ -1,11 +1,12 @@
 //! How long instructions take.
 //!
-//! The figures are those that Mesa's developers measured or estimated for Gen8 and Gen9 (`elk_ir_performance.cpp`).
+//! The figures are those that Mesa's developers measured or estimated for Gen8 and Gen9 (`elk_ir_performance.cpp`), and
+//! stand for every target.
 //! Those of messages are typical values: the real ones depend on caches and on other threads.
 
 use crate::message::{Kind, Message};
 use crate::table::coded_enum;
-use crate::{Class, Detail, GRF_BYTES, Inst, MathFn, Opcode, Reg, Regs, Sfid, Target};
+use crate::{Class, Detail, GRF_BYTES, Inst, MathFn, Opcode, Reg, Regs, Sfid, SyncFn, Target};
 
 coded_enum! {
     /// What does the work of an instruction. Units work alongside each other.
@@ -52,15 +53,16 @@ impl Timing {
     }
 
     /// The cost of `inst`. A send whose descriptor is in `a0` counts as a plain read; see [`Timing::of_message`].
-    pub fn of(target: Target, inst: &Inst) -> Self {
+    pub fn of(_target: Target, inst: &Inst) -> Self {
         let stall = |issue| Self { unit: Unit::Issue, issue, busy: 0, latency: 0, release: 0 };
         match inst.detail {
             Detail::Send(info) => Self::of_message(info.sfid, Message::of(inst).and_then(Result::ok), inst.exec_size),
             Detail::Jump { .. } => stall(8),
             Detail::Math(function) => Self::of_math(function, inst),
             Detail::None if inst.op == Opcode::Wait => stall(88),
+            Detail::Sync(function) => stall(if function == SyncFn::Barrier { 88 } else { 2 }),
             Detail::None if !inst.op.has_dst() => stall(0),
-            Detail::None => Self::of_arithmetic(target, inst),
+            Detail::None => Self::of_arithmetic(inst),
         }
     }
 
@@ -74,7 +76,7 @@ impl Timing {
         Self { unit: Unit::Math, issue, busy, latency, release: 0 }
     }
 
-    fn of_arithmetic(_target: Target, inst: &Inst) -> Self {
+    fn of_arithmetic(inst: &Inst) -> Self {
         let ty = inst.exec_type();
         let dword_product = inst.op == Opcode::Mul && !ty.is_float() && inst.src[1].ty.size() == 4;
         let half_rate = ty.size() == 8 || dword_product || matches!(inst.op, Opcode::Pln | Opcode::Lrp);

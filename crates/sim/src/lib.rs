@@ -29,6 +29,7 @@ pub use memory::Memory;
 
 /// Resets the GPU, and runs the commands at `batch` to their end or to the first fault.
 pub fn run(memory: &mut Memory, batch: u64, options: &Options) -> Result<Stats, Fault> {
+    options.target.require_complete().map_err(|error| fault::fault!("{error}"))?;
     let mut gpu = gpu::Gpu::new(memory, options);
     commands::run(&mut gpu, batch)?;
     Ok(gpu.stats())

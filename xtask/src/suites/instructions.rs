@@ -15,6 +15,10 @@ struct Target {
 }
 
 const SKYLAKE: Target = Target { name: "skl", platform: "-p=9" };
+const TIGER_LAKE: Target = Target { name: "tgl", platform: "-p=12p1" };
+const BROADWELL: Target = Target { name: "bdw", platform: "-p=8" };
+/// Of the corpus, only every so many pipelines are compiled for targets other than Skylake.
+const SAMPLING: &str = "6";
 /// The share of the regions that Mesa takes for legal that we must accept too.
 const LEAST_ACCEPTED: f64 = 0.97;
 
@@ -36,12 +40,24 @@ impl Tools<'_> {
         output(self.tepui(subcommand).arg(input).arg("-o").arg(&made)).map(|_| made)
     }
 
-    /// What `iga64` takes each instruction to mean.
+    /// What `iga64` takes each instruction to mean. Of a swizzle that it cannot print, that is the bytes.
     fn meaning(&self, code: &Path) -> Result<Vec<String>> {
-        let text = output(Command::new("iga64").args(["-d", "-n", self.target.platform]).arg(code))?;
-        let words =
-            |line: &str| line.split("//").next().unwrap_or(line).split_whitespace().collect::<Vec<_>>().join(" ");
-        Ok(text.lines().map(words).filter(|line| !line.is_empty()).collect())
+        const SWIZZLE: &str = "inconvertible align16 operand";
+        let mut iga = Command::new("iga64");
+        let done = iga
+            .args(["-d", "-n", "--output-on-fail", self.target.platform])
+            .arg(code)
+            .output()
+            .context("cannot run iga64")?;
+        let errors = String::from_utf8_lossy(&done.stderr);
+        let only_swizzles =
+            errors.contains(SWIZZLE) && errors.matches("error:").count() == errors.matches(SWIZZLE).count();
+        ensure!(done.status.success() || only_swizzles, "iga64: {errors}");
+        let words = |line: &str| {
+            let code = line.split_once("//").filter(|_| !line.contains(SWIZZLE)).map_or(line, |(code, _)| code);
+            code.split_whitespace().collect::<Vec<_>>().join(" ")
+        };
+        Ok(String::from_utf8_lossy(&done.stdout).lines().map(words).filter(|line| !line.is_empty()).collect())
     }
 
     /// The rows of a table of the corpus.
@@ -89,7 +105,8 @@ impl Tools<'_> {
             ensure!(done.status.code() == Some(1) && message.contains("breaks rule"), "{text}: {}", done.status);
             ensure!(!legal || message.contains(" manual, "), "{text} is refused without the manual's word");
             let Some((_, advice)) = message.split_once("write instead") else {
-                ensure!(message.contains("not-on-this-target"), "{text} gets no proposal");
+                // No copying mends a type or a product that Tiger Lake lacks.
+                ensure!(self.target.name == TIGER_LAKE.name, "{text} gets no proposal");
                 return Ok(());
             };
             fs::write(&file, advice.lines().filter(|line| line.contains("|M")).collect::<Vec<_>>().join("\n"))?;
@@ -103,8 +120,15 @@ impl Tools<'_> {
 
     /// The kernel is legal, and both assemblers turn our text of it into the same instructions.
     fn kernel(&self, code: &Path, ours: bool) -> Result<()> {
-        output(self.tepui("check").arg("--whole").arg(code))?;
-        let expected = self.meaning(code)?;
+        let checked = output(self.tepui("check").arg("--whole").arg(code));
+        let expected = match self.meaning(code) {
+            // For Tiger Lake, Mesa leaves 64-bit types in a few kernels, as a reserved code.
+            Err(_) if !ours && checked.as_ref().is_err_and(|error| error.to_string().contains("not machine code")) => {
+                println!("{}: neither tepui nor iga64 takes it for machine code", code.display());
+                return Ok(());
+            }
+            expected => checked.and(expected)?,
+        };
         let text = self.convert("disasm", code, "asm")?;
         let mut made = vec![self.convert("asm", &text, "again")?];
         // `iga64` has no syntax for swizzles, which only Mesa emits.
@@ -131,9 +155,8 @@ impl Tools<'_> {
     fn mesa_kernels(&self) -> Result<Tally> {
         let folder = self.scratch("mesa-kernels");
         let mut compare = Command::new(self.context.shared.join("peer/compare"));
-        output(
-            compare.arg("kernels").arg(self.pipelines()).args(["--target", self.target.name, "--out"]).arg(&folder),
-        )?;
+        compare.arg("kernels").arg(self.pipelines()).args(["--target", self.target.name, "--out"]).arg(&folder);
+        output(compare.args(["--every", if self.target.name == SKYLAKE.name { "1" } else { SAMPLING }]))?;
         self.kernels_in(&folder, false)
     }
 
@@ -149,16 +172,20 @@ fn same(expected: &str, found: &str) -> Result<()> {
     Ok(())
 }
 
+fn for_each<'a>(context: &'a Context, targets: &[Target], suite: fn(&Tools<'a>) -> Result<Tally>) -> Result<Tally> {
+    targets.iter().try_fold(Tally::default(), |sum, &target| Ok(sum + suite(&Tools { context, target })?))
+}
+
 pub fn encodings(context: &Context) -> Result<Tally> {
-    Tools { context, target: SKYLAKE }.encodings()
+    for_each(context, &[SKYLAKE, TIGER_LAKE, BROADWELL], Tools::encodings)
 }
 
 pub fn regions(context: &Context) -> Result<Tally> {
-    Tools { context, target: SKYLAKE }.regions()
+    for_each(context, &[SKYLAKE, TIGER_LAKE], Tools::regions)
 }
 
 pub fn mesa_kernels(context: &Context) -> Result<Tally> {
-    Tools { context, target: SKYLAKE }.mesa_kernels()
+    for_each(context, &[SKYLAKE, TIGER_LAKE, BROADWELL], Tools::mesa_kernels)
 }
 
 pub fn our_kernels(context: &Context) -> Result<Tally> {

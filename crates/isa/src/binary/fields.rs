@@ -1,4 +1,4 @@
-//! Where each field of a native Gen8 or Gen9 instruction lies. The encoder and the decoder share this table.
+//! Fields of an instruction, and the groups of them that every generation has.
 
 use crate::{Reg, Type};
 
@@ -34,158 +34,80 @@ impl Field {
 }
 
 pub const OPCODE: Field = field("opcode", 6, 0);
-pub const ALIGN16: Field = field("access mode", 8, 8);
-pub const NO_DEP_CLEAR: Field = field("dependency control", 9, 9);
-pub const NO_DEP_CHECK: Field = field("dependency control", 10, 10);
-/// In fours.
-pub const GROUP: Field = field("channel offset", 13, 11);
-pub const THREAD_CONTROL: Field = field("thread control", 15, 14);
-pub const PREDICATE: Field = field("predicate", 19, 16);
-pub const PREDICATE_INVERT: Field = field("predicate", 20, 20);
-pub const EXEC_SIZE: Field = field("execution size", 23, 21);
-pub const CONDITION: Field = field("condition", 27, 24);
-pub const MATH_FUNCTION: Field = field("math function", 27, 24);
-pub const SFID: Field = field("shared function", 27, 24);
-pub const ACC_WRITE: Field = field("accumulator write", 28, 28);
 pub const COMPACTED: Field = field("compaction", 29, 29);
 pub const BREAKPOINT: Field = field("breakpoint", 30, 30);
-pub const SATURATE: Field = field("saturation", 31, 31);
-pub const FLAG: Field = field("flag register", 33, 32);
-pub const NO_MASK: Field = field("mask control", 34, 34);
-
-/// The fields that place an operand of an instruction with one or two sources.
-pub struct Place {
-    pub file: Field,
-    pub ty: Field,
-    pub number: Field,
-    pub offset: Field,
-    /// Align16: the offset, in units of 16 bytes.
-    pub half: Field,
-    pub indirect: Field,
-    pub address_subreg: Field,
-    pub address_offset: Field,
-    pub address_sign: Field,
-}
-
-const fn place(file: u32, low: u32, indirect: u32, sign: u32) -> Place {
-    Place {
-        file: field("register file", file + 1, file),
-        ty: field("type", file + 5, file + 2),
-        number: field("register number", low + 12, low + 5),
-        offset: field("subregister", low + 4, low),
-        half: field("subregister", low + 4, low + 4),
-        indirect: field("address mode", indirect, indirect),
-        address_subreg: field("address subregister", low + 12, low + 9),
-        address_offset: field("address offset", low + 8, low),
-        address_sign: field("address offset", sign, sign),
-    }
-}
-
-pub const DST: Place = place(35, 48, 63, 47);
-pub const DST_STRIDE: Field = field("destination stride", 62, 61);
-pub const DST_WRITE_MASK: Field = field("write mask", 51, 48);
-
-/// The fields of a source of an instruction with one or two.
-pub struct Source {
-    pub place: Place,
-    pub abs: Field,
-    pub negate: Field,
-    pub hstride: Field,
-    pub width: Field,
-    pub vstride: Field,
-    pub swizzle_xy: Field,
-    pub swizzle_zw: Field,
-}
-
-const fn source(file: u32, low: u32, sign: u32) -> Source {
-    Source {
-        place: place(file, low, low + 15, sign),
-        abs: field("source modifier", low + 13, low + 13),
-        negate: field("source modifier", low + 14, low + 14),
-        hstride: field("horizontal stride", low + 17, low + 16),
-        width: field("width", low + 20, low + 18),
-        vstride: field("vertical stride", low + 24, low + 21),
-        swizzle_xy: field("swizzle", low + 3, low),
-        swizzle_zw: field("swizzle", low + 19, low + 16),
-    }
-}
-
-pub const SRC0: Source = source(41, 64, 95);
-pub const SRC1: Source = source(89, 96, 121);
-/// A 32-bit immediate, or the high half of a 64-bit one.
+/// A 32-bit immediate, or half of a 64-bit one.
 pub const IMM: Field = field("immediate", 127, 96);
-pub const IMM_LOW: Field = field("immediate", 95, 64);
+/// The other half.
+pub const IMM_REST: Field = field("immediate", 95, 64);
 pub const JIP: Field = IMM;
-pub const UIP: Field = IMM_LOW;
+pub const UIP: Field = IMM_REST;
 
-pub const DESC: Field = field("descriptor", 126, 96);
-pub const EOT: Field = field("end of thread", 127, 127);
-/// The pieces of a `send`'s extended descriptor, each with the bit where it belongs.
-pub const SEND_EX_DESC: [(Field, u32); 4] =
-    [(ex_desc(67, 64), 16), (ex_desc(83, 80), 20), (ex_desc(88, 85), 24), (ex_desc(94, 91), 28)];
-/// The same for `sends`.
-pub const SPLIT_EX_DESC: [(Field, u32); 2] = [(ex_desc(67, 64), 6), (ex_desc(95, 80), 16)];
-pub const SPLIT_EX_DESC_SUBREG: Field = ex_desc(82, 80);
-pub const SPLIT_EX_DESC_IN_A0: Field = ex_desc(61, 61);
-pub const SPLIT_DESC_IN_A0: Field = field("descriptor", 77, 77);
-pub const SPLIT_DST_FILE: Field = field("register file", 35, 35);
-pub const SPLIT_SRC1_FILE: Field = field("register file", 36, 36);
-pub const SPLIT_SRC1_NUMBER: Field = field("register number", 51, 44);
-
-const fn ex_desc(high: u32, low: u32) -> Field {
-    field("extended descriptor", high, low)
+/// The fields that say which lanes run, and what else they write.
+pub struct Controls {
+    pub exec_size: Field,
+    /// In fours.
+    pub group: Field,
+    pub no_mask: Field,
+    pub predicate: Field,
+    pub invert: Field,
+    pub flag: Field,
+    pub acc_write: Field,
 }
 
-pub const TERNARY_SRC_TYPE: Field = field("type", 45, 43);
-pub const TERNARY_DST_TYPE: Field = field("type", 48, 46);
-pub const TERNARY_WRITE_MASK: Field = field("write mask", 52, 49);
-pub const TERNARY_DST_DWORD: Field = field("subregister", 55, 53);
-pub const TERNARY_DST_NUMBER: Field = field("register number", 63, 56);
-/// Set if source 1 or 2 is a half, whatever source 0 is.
-pub const TERNARY_HALF: [Field; 2] = [field("type", 36, 36), field("type", 35, 35)];
+/// The fields of a region.
+pub struct Strides {
+    pub vstride: Field,
+    pub width: Field,
+    pub hstride: Field,
+}
 
-/// The fields of one of three sources.
-pub struct TernarySource {
+/// The fields of a source's modifiers.
+#[derive(Clone, Copy)]
+pub struct Modifiers {
     pub abs: Field,
     pub negate: Field,
-    pub replicate: Field,
-    pub swizzle: Field,
-    pub dword: Field,
-    pub number: Field,
-    pub odd_word: Field,
 }
 
-const fn ternary(modifiers: u32, low: u32) -> TernarySource {
-    TernarySource {
-        abs: field("source modifier", modifiers, modifiers),
-        negate: field("source modifier", modifiers + 1, modifiers + 1),
-        replicate: field("replication", low, low),
-        swizzle: field("swizzle", low + 8, low + 1),
-        dword: field("subregister", low + 11, low + 9),
-        number: field("register number", low + 19, low + 12),
-        odd_word: field("subregister", low + 20, low + 20),
+/// `(abs)` at bit `low`, and the negation after it.
+pub const fn modifiers(low: u32) -> Modifiers {
+    Modifiers { abs: field("source modifier", low, low), negate: field("source modifier", low + 1, low + 1) }
+}
+
+/// The pieces of a descriptor, each with the bit where it belongs.
+pub type Scattered = [(Field, u32)];
+
+/// The code of [`Region::ADDRESS_PER_ROW`](crate::Region::ADDRESS_PER_ROW).
+pub const VSTRIDE_PER_ROW: u32 = 0xf;
+/// A value that fits no field.
+pub const INVALID: u32 = u32::MAX;
+
+/// A numbering of types, both ways.
+pub struct TypeCodes {
+    types: &'static [Type],
+    codes: [u32; Type::ALL.len()],
+}
+
+impl TypeCodes {
+    /// From the types in the order of their codes.
+    pub const fn new(types: &'static [Type]) -> Self {
+        let mut codes = [INVALID; Type::ALL.len()];
+        let mut code = 0;
+        while code < types.len() {
+            codes[types[code] as usize] = code as u32;
+            code += 1;
+        }
+        Self { types, codes }
+    }
+
+    pub const fn code(&self, ty: Type) -> u32 {
+        self.codes[ty as usize]
+    }
+
+    pub fn ty(&self, code: u32) -> Option<Type> {
+        self.types.get(code as usize).copied()
     }
 }
-
-pub const TERNARY: [TernarySource; 3] = [ternary(37, 64), ternary(39, 85), ternary(41, 106)];
-/// The swizzles that pick the first or the second double of 16 bytes.
-pub const DOUBLE_SWIZZLES: [u8; 2] = [0b01_00_01_00, 0b11_10_11_10];
-
-pub const FILE_ARF: u32 = 0;
-pub const FILE_GRF: u32 = 1;
-pub const FILE_IMM: u32 = 3;
-pub const VSTRIDE_PER_ROW: u32 = 0xf;
-
-/// Types in the order of their codes.
-pub const REGISTER_TYPES: [Type; 11] = {
-    use Type::*;
-    [UD, D, UW, W, UB, B, DF, F, UQ, Q, HF]
-};
-pub const IMMEDIATE_TYPES: [Type; 12] = {
-    use Type::*;
-    [UD, D, UW, W, UV, VF, V, F, UQ, Q, DF, HF]
-};
-pub const TERNARY_TYPES: [Type; 5] = [Type::F, Type::D, Type::UD, Type::DF, Type::HF];
 
 /// The architecture registers, and their numbers.
 pub const ARF_NUMBERS: [(Reg, u32); 13] = [

@@ -91,7 +91,9 @@ impl Message {
     /// The message that the descriptors mean. Any bit of `desc` that [`Message::encode`] would not set is an error.
     pub fn decode(sfid: Sfid, desc: u32, ex_desc: u32) -> Result<Self, UnknownMessage> {
         let ignored = if sfid == Sfid::Gateway { COMMON | NOTIFY } else { COMMON };
-        let kind = decode_kind(sfid, Bits(desc)).filter(|&kind| encode_kind(kind) == (sfid, desc & !ignored));
+        // Gen12 dropped the one field of the thread spawner's message.
+        let implied = if sfid == Sfid::ThreadSpawner { END_THREAD } else { 0 };
+        let kind = decode_kind(sfid, Bits(desc)).filter(|&kind| encode_kind(kind) == (sfid, desc & !ignored | implied));
         let kind = kind.ok_or(UnknownMessage { sfid, desc })?;
         Ok(Self { kind, header: desc & HEADER != 0, lengths: Lengths::decode(desc, ex_desc) })
     }

@@ -4,14 +4,15 @@ use core::ops::Range;
 
 use super::{Checked, Operand, Rule, require};
 use crate::message::{Kind, Lengths, Message};
-use crate::{AccessMode, Desc, GRF_COUNT, Inst, Reg, SendInfo, Sfid};
+use crate::{AccessMode, Desc, GRF_COUNT, Inst, Reg, SendInfo, Sfid, Target};
 
 /// The first register that the message that ends a thread may come from.
 const FIRST_END_REGISTER: u32 = 112;
 const MAX_SAMPLER_PAYLOAD: u8 = 11;
 
-pub fn check(inst: &Inst) -> Checked {
+pub fn check(target: Target, inst: &Inst) -> Checked {
     let Some(info) = inst.send_info() else { return Ok(()) };
+    require(target.has_split_send() || info.ex_desc == Desc::Imm(0), Rule::Unavailable, Operand::Whole)?;
     // What a descriptor in `a0` says is not known here: the least that it can say must fit.
     let second = u8::from(inst.src[1].reg != Reg::Null);
     let mut lengths = info.lengths().unwrap_or(Lengths { payload: 1, second, response: 0 });

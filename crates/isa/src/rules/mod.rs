@@ -61,7 +61,7 @@ pub fn check(target: Target, inst: &Inst) -> Result<(), Violation> {
     match inst.op.class() {
         Class::Jump | Class::JumpWithUip => Ok(()),
         Class::Control => opcodes::check_wait(inst),
-        Class::Send => messages::check(inst),
+        Class::Send => messages::check(target, inst),
         Class::Arithmetic | Class::Logic | Class::Math | Class::Ternary => {
             regions::check(target, inst)?;
             opcodes::check_operands(target, inst)?;

@@ -2,7 +2,8 @@
 
 use super::regions::OWORD_BYTES;
 use super::{Checked, Operand, Rule, named_sources, require};
-use crate::{AccessMode, Class, CondMod, Detail, Inst, Opcode, PredMode, Reg, Target, ThreadControl, Type};
+use crate::{AccessMode, Class, CondMod, Detail, Inst, MathFn, Opcode, PredMode, Reg, Scoreboard, Target};
+use crate::{ThreadControl, TokenUse, Type};
 
 /// A set of types.
 #[derive(Clone, Copy)]
@@ -42,12 +43,15 @@ const ACCUMULATOR: u8 = 16;
 const EVERYTHING: u8 = NEGATE | ABS | SATURATE | CONDITION | ACCUMULATOR;
 
 /// The types of the sources, those of the destination, and the features that an instruction may have.
-fn accepted(inst: &Inst) -> (Types, Types, u8) {
+fn accepted(target: Target, inst: &Inst) -> (Types, Types, u8) {
     use Opcode::*;
     match inst.op {
         Not | And | Or | Xor => (INTEGERS, INTEGERS, NEGATE | CONDITION | ACCUMULATOR),
         Shr | Shl | Asr => (INTEGERS, INTEGERS, EVERYTHING),
         Cmp | Cmpn => (ANY, ANY, EVERYTHING & !SATURATE),
+        Csel | Mad if !target.has_align16() => (ANY, ANY, EVERYTHING),
+        Rol | Ror => (UP_TO_DWORDS, UP_TO_DWORDS, CONDITION | ACCUMULATOR),
+        Dp4a => (DWORDS, DWORDS, SATURATE | CONDITION | ACCUMULATOR),
         Csel | Lrp | Line | Pln | Dp2 | Dp3 | Dp4 | Dph => (FLOAT, FLOAT, EVERYTHING),
         Bfrev | Bfe | Bfi1 | Bfi2 | Fbh | Fbl => (DWORDS, DWORDS, 0),
         Cbit => (UP_TO_DWORDS, DWORDS, 0),
@@ -70,30 +74,28 @@ fn accepted(inst: &Inst) -> (Types, Types, u8) {
 }
 
 fn exists(target: Target, inst: &Inst) -> bool {
-    let opcode_exists = match inst.op {
-        Opcode::Illegal => false,
-        Opcode::Sends | Opcode::Sendsc => target.has_split_send(),
-        Opcode::Pln | Opcode::Lrp | Opcode::Line | Opcode::Dp2 | Opcode::Dp3 | Opcode::Dp4 | Opcode::Dph => {
-            target.has_align16()
-        }
-        _ => true,
-    };
-    let detail_fits = match inst.detail {
-        Detail::None => !matches!(inst.op.class(), Class::Math | Class::Send) && !inst.op.is_jump(),
-        Detail::Math(_) => inst.op == Opcode::Math,
-        Detail::Send(_) => inst.op.is_send(),
-        Detail::Jump { .. } => inst.op.is_jump(),
-    };
+    let opcode_exists = target.has_opcode(inst.op) && inst.op != Opcode::Illegal && inst.has_fitting_detail();
+    let divides = matches!(inst.detail, Detail::Math(MathFn::Pow | MathFn::Fdiv));
     let align16 = inst.access == AccessMode::Align16;
     let grouped = inst.predicate.is_some_and(|predicate| predicate.mode != PredMode::Normal);
     let in_rows = align16 || inst.op.class() == Class::Ternary && target.has_align16();
-    opcode_exists && detail_fits && (!align16 || target.has_align16()) && !(in_rows && grouped)
+    let mode_exists = (!align16 || target.has_align16()) && !(in_rows && grouped);
+    let options_exist = if target.has_software_scoreboard() {
+        !inst.no_dep_check && !inst.no_dep_clear && inst.thread_control != ThreadControl::Switch
+    } else {
+        inst.scoreboard == Scoreboard::NONE
+    };
+    opcode_exists && (!divides || target.has_float_division()) && mode_exists && options_exist
 }
 
 /// Checks what every instruction has.
 pub fn check_controls(target: Target, inst: &Inst) -> Checked {
     let Inst { exec_size, group, flag, .. } = *inst;
     require(exists(target, inst), Rule::Unavailable, Operand::Whole)?;
+    if inst.scoreboard != Scoreboard::NONE {
+        let sets = matches!(inst.scoreboard.token(false), Some((_, TokenUse::Set)));
+        require(inst.scoreboard.is_valid() && (!sets || inst.is_out_of_order()), Rule::Token, Operand::Whole)?;
+    }
     let sized = exec_size.is_power_of_two() && exec_size <= 32;
     require(sized && group < 32 && group & (exec_size.max(4) - 1) == 0, Rule::Channels, Operand::Whole)?;
     let uses_flag = inst.predicate.is_some() || inst.writes_flag();
@@ -109,15 +111,22 @@ pub fn check_controls(target: Target, inst: &Inst) -> Checked {
 pub fn check_wait(inst: &Inst) -> Checked {
     let src = &inst.src[0];
     let notified = src.reg == Reg::Notification && src.region.is_scalar() && DWORDS.has(src.ty) && src.offset < 12;
-    require(inst.op != Opcode::Wait || notified, Rule::OperandType, Operand::Src(0))
+    require(inst.op != Opcode::Wait || notified, Rule::OperandType, Operand::Src(0))?;
+    let tokens = src.reg == Reg::Null || src.is_imm() && src.ty == Type::UD;
+    require(inst.op != Opcode::Sync || tokens, Rule::OperandType, Operand::Src(0))
 }
 
 pub fn check_operands(target: Target, inst: &Inst) -> Checked {
-    let (src_types, dst_types, features) = accepted(inst);
+    let (src_types, dst_types, features) = accepted(target, inst);
     let allows = |feature: u8| features & feature != 0;
     let family = |ty: Type| (ty.is_float(), ty == Type::DF);
     for (operand, src) in named_sources(inst) {
         require(src_types.has(src.ty), Rule::OperandType, operand)?;
+        require(
+            src.ty.size() > 1 || operand == Operand::Src(0) || target.has_byte_source1(),
+            Rule::ByteSource1,
+            operand,
+        )?;
         require(family(src.ty) == family(inst.src[0].ty), Rule::SourceMix, operand)?;
         require((!src.negate || allows(NEGATE)) && (!src.abs || allows(ABS)), Rule::SourceModifier, operand)?;
     }
@@ -149,7 +158,7 @@ fn check_special(target: Target, inst: &Inst) -> Checked {
         Opcode::Not | Opcode::And | Opcode::Or | Opcode::Xor => {
             require(!matches!(inst.cond, Some(CondMod::Overflow | CondMod::Unordered)), Rule::Condition, Operand::Whole)
         }
-        Opcode::Mad | Opcode::Bfe | Opcode::Bfi2 => same_types(),
+        Opcode::Mad | Opcode::Bfe | Opcode::Bfi2 if target.has_align16() => same_types(),
         Opcode::Mul if !second.ty.is_float() && second.ty.size() == 4 => {
             require(first.ty.size() == 4, Rule::DwordFactor, Operand::Src(1))?;
             require(target.has_dword_multiply(), Rule::Unavailable, Operand::Src(1))

@@ -9,12 +9,16 @@ pub const OWORD_BYTES: u8 = 16;
 const ADDRESSES: u32 = 16;
 
 pub fn check(target: Target, inst: &Inst) -> Checked {
-    if inst.op.class() == Class::Ternary && target.has_align16() {
-        check_ternary(inst)?;
+    let ternary = inst.op.class() == Class::Ternary;
+    if ternary && target.has_align16() {
+        check_ternary(target, inst)?;
+    } else if ternary {
+        check_align1_ternary(inst)?;
     }
     check_dst(inst)?;
     named_sources(inst).try_for_each(|(operand, src)| match src.reg {
-        Reg::Imm => check_immediate(inst, src, operand),
+        Reg::Imm if ternary => Ok(()),
+        Reg::Imm => check_immediate(target, inst, src, operand),
         Reg::Null => require(false, Rule::NullSource, operand),
         _ => check_src(inst, src, operand),
     })
@@ -50,9 +54,11 @@ fn check_dst(inst: &Inst) -> Checked {
     require(exists(reg, offset, inst.dst.end(inst.exec_size), ty), Rule::RegisterBounds, Operand::Dst)
 }
 
-fn check_immediate(inst: &Inst, src: &Src, operand: Operand) -> Checked {
+fn check_immediate(target: Target, inst: &Inst, src: &Src, operand: Operand) -> Checked {
     let count = inst.sources().len() as u8;
-    let placed = operand == Operand::Src(count - 1) && (count == 1 || src.ty.size() < 8);
+    // On Gen12, 64 bits cover the condition too.
+    let alone = count == 1 && (inst.cond.is_none() || target.has_align16());
+    let placed = operand == Operand::Src(count - 1) && (alone || src.ty.size() < 8);
     require(placed && !src.negate && !src.abs && src.ty.size() > 1, Rule::Immediate, operand)?;
     let dst = &inst.dst;
     let in_step = dst.offset.is_multiple_of(OWORD_BYTES) && dst.step() == src.ty.size();
@@ -103,13 +109,15 @@ fn check_region(src: &Src, exec_size: u8, operand: Operand) -> Checked {
     require((0..rows).all(|row| start(row) + row_bytes <= GRF_BYTES), Rule::RowCrossesRegister, operand)
 }
 
-fn check_ternary(inst: &Inst) -> Checked {
+fn check_ternary(target: Target, inst: &Inst) -> Checked {
     let Inst { dst, exec_size, .. } = *inst;
     require(matches!(dst.reg, Reg::Grf(_)), Rule::TernaryRegisters, Operand::Dst)?;
     for (operand, src) in named_sources(inst) {
         require(matches!(src.reg, Reg::Grf(_)), Rule::TernaryRegisters, operand)?;
         let fits = match src.region.stride(exec_size) {
-            Some(0) => src.ty.size() < 8 || exec_size == 1,
+            Some(0) if src.ty.size() == 8 => exec_size == 1,
+            // The bit that picks an odd word came with mixed floats.
+            Some(0) => src.offset.is_multiple_of(4) || target.has_mixed_float(),
             Some(1) => src.offset.is_multiple_of(OWORD_BYTES),
             _ => false,
         };
@@ -123,6 +131,19 @@ fn check_ternary(inst: &Inst) -> Checked {
     }
     require(u32::from(exec_size) >= row, Rule::TernaryOneLane, Operand::Whole)?;
     require(dst.stride == 1 && lane == 0, Rule::TernaryRegion, Operand::Dst)
+}
+
+fn check_align1_ternary(inst: &Inst) -> Checked {
+    require(matches!(inst.dst.reg, Reg::Grf(_) | Reg::Acc(_) | Reg::Null), Rule::TernaryRegisters, Operand::Dst)?;
+    require(inst.dst.stride <= 2, Rule::TernaryRegion, Operand::Dst)?;
+    inst.src.iter().enumerate().try_for_each(|(index, src)| {
+        let operand = Operand::Src(index as u8);
+        let short_immediate = src.is_imm() && index != 1 && matches!(src.ty, Type::W | Type::UW | Type::HF);
+        require(short_immediate || matches!(src.reg, Reg::Grf(_) | Reg::Acc(_)), Rule::TernaryRegisters, operand)?;
+        require(src.ty.is_float() == inst.dst.ty.is_float(), Rule::OperandType, operand)?;
+        let strides = src.region.ternary_strides(index, inst.exec_size);
+        require(strides.is_some_and(|(vstride, hstride)| vstride >= hstride), Rule::TernaryRegion, operand)
+    })
 }
 
 pub fn check_overlap(inst: &Inst) -> Checked {

@@ -1,5 +1,7 @@
 //! Every rule: its name, its source, what it says, and an example on each side of it.
 
+use crate::Target;
+
 /// Defines [`Rule`] from rows of `Variant "name", source, "statement", "illegal example" => "legal example";`.
 macro_rules! rules {
     ($($topic:literal { $($variant:ident $name:literal, $source:expr, $statement:literal,
@@ -57,6 +59,15 @@ impl Rule {
     /// What it demands.
     pub const fn statement(self) -> &'static str {
         self.row().statement
+    }
+
+    /// The target of its examples.
+    pub const fn example_target(self) -> Target {
+        match self {
+            Self::UnevenOwords => Target::Bdw,
+            Self::ByteSource1 | Self::Token => Target::Tgl,
+            _ => Target::Skl,
+        }
     }
 
     /// Whether breaking it can leave an instruction without an encoding.
@@ -130,6 +141,10 @@ rules! {
             "the execution size times the widest type is at most 64 bytes",
             "cmp (16) (lt)f0.0 null<1>:df r20.0<0;1,0>:df r30.0<0;1,0>:df"
                 => "cmp (8) (lt)f0.0 null<1>:df r20.0<0;1,0>:df r30.0<0;1,0>:df";
+        UnevenOwords "dst-owords-split-unevenly", "Broadwell manual, volume 7, Register Region Restrictions, as Mesa quotes it",
+            "on Broadwell, an instruction that reads two registers and writes one writes only one half of it, or as \
+             many lanes to each half",
+            "mov (4) r10.1<1>:f r20.0<4;1,0>:f" => "mov (4) r10.2<1>:f r20.0<4;1,0>:f";
         HalvesOverlap "first-half-overwrites-source", regions!("9"),
             "an instruction that writes two registers or has 32 lanes runs as two halves, and the first must not write what the \
              second reads",
@@ -205,8 +220,9 @@ rules! {
             "mov (8) r10.0<1>:d 0x76543210:v" => "mov (8) r10.0<1>:w 0x76543210:v";
     }
     "Opcodes" {
-        Unavailable "not-on-this-target", VALIDATOR,
-            "the opcode, the types and the access mode exist on the target",
+        Unavailable "not-on-this-target", reference!("and Mesa's validator for the other targets"),
+            "the opcode, the types and the options exist on the target: Broadwell lacks split sends and mixed floats; \
+             Tiger Lake lacks Align16, 64-bit types, pow, fdiv and the product of two dwords",
             "illegal" => "nop";
         Channels "channels", ENCODING,
             "the execution size is a power of two up to 32, and the first channel is a multiple of it and of 4",
@@ -237,6 +253,12 @@ rules! {
         DwordFactor "dword-factor-not-first", reference!("mul"),
             "when a dword is multiplied by a narrower integer, the dword is source 0",
             "mul (8) r10.0<1>:d r20.0<8;8,1>:w r30.0<8;8,1>:d" => "mul (8) r10.0<1>:d r30.0<8;8,1>:d r20.0<8;8,1>:w";
+        ByteSource1 "byte-src1", regions!("9"),
+            "on Tiger Lake, only source 0 may be a byte",
+            "add (8) r10.0<1>:w r20.0<8;8,1>:w r30.0<8;8,1>:b" => "add (8) r10.0<1>:w r30.0<8;8,1>:b r20.0<8;8,1>:w";
+        Token "scoreboard-token", ENCODING,
+            "on Tiger Lake, only a send or a math instruction sets a token",
+            "mov (8) r10.0<1>:f r20.0<8;8,1>:f {$3}" => "mov (8) r10.0<1>:f r20.0<8;8,1>:f {$3.dst}";
         MathOperands "math-operands", reference!("math"),
             "math writes a general register, and reads general registers or an immediate, all directly",
             "math.inv (8) r10.0<1>:f r[a0.0]<8;8,1>:f" => "math.inv (8) r10.0<1>:f r20.0<8;8,1>:f";
@@ -244,7 +266,7 @@ rules! {
             "integer division has at most 8 lanes and writes one register; math on halves alone has at most 8 lanes",
             "math.iqot (16) r10.0<1>:d r20.0<8;8,1>:d r30.0<8;8,1>:d" => "math.iqot (8) r10.0<1>:d r20.0<8;8,1>:d r30.0<8;8,1>:d";
         UnevenSplit "dst-split-unevenly", VALIDATOR,
-            "math that writes two registers writes as many lanes to each",
+            "math that writes two registers writes as many lanes to each; on Broadwell, so does every instruction",
             "math.sqt (8) r10.2<1>:f r20.0<8;8,1>:f" => "math.sqt (8) r10.4<1>:f r20.0<8;8,1>:f";
         Plane "plane", VALIDATOR,
             "pln and line read their coefficients as a scalar at a multiple of 16 bytes, and pln has 8 or 16 lanes",
@@ -255,11 +277,13 @@ rules! {
     }
     "Three sources" {
         TernaryRegisters "three-source-registers", VALIDATOR,
-            "every operand of a three-source instruction is a general register, addressed directly",
+            "every operand of a three-source instruction is a general register, addressed directly; Tiger Lake also \
+             takes the accumulator, a null destination, and 16-bit immediates as sources 0 and 2",
             "mad (8) r10.0<1>:f 1.0:f r20.0<2;1>:f r30.0<1>:f" => "mad (8) r10.0<1>:f r4.0<0;0>:f r20.0<2;1>:f r30.0<1>:f";
         TernaryRegion "three-source-region", ENCODING,
             "an operand of a three-source instruction is packed and starts at a multiple of 16 bytes; a source \
-             narrower than 64 bits may also be a scalar",
+             narrower than 64 bits may also be a scalar. Tiger Lake takes any start, and strides up to 4 in sources and 2 in \
+             the destination",
             "mad (8) r10.0<1>:hf r20.0<4;2>:hf r30.0<2;1>:hf r40.0<1>:hf"
                 => "mad (8) r10.0<1>:hf r20.0<2;1>:hf r30.0<2;1>:hf r40.0<1>:hf";
         TernaryOneLane "three-source-one-lane", ENCODING,

@@ -6,16 +6,16 @@ use crate::{Class, Inst, Opcode, Reg, Target, Type};
 
 pub fn check(target: Target, inst: &Inst) -> Checked {
     let dst = inst.dst.ty;
+    require(dst.size() < 8 || target.has_64bit_types(), Rule::Unavailable, Operand::Dst)?;
     let mut int_half = false;
     for (operand, src) in named_sources(inst) {
         let between =
             |one: fn(Type) -> bool, other: fn(Type) -> bool| one(dst) && other(src.ty) || other(dst) && one(src.ty);
+        require(src.ty.size() < 8 || target.has_64bit_types(), Rule::Unavailable, operand)?;
         require(!between(|ty| ty.size() == 8, |ty| ty.size() == 1), Rule::ByteWide, operand)?;
         require(!between(|ty| ty.size() == 8, |ty| ty == Type::HF), Rule::HalfWide, operand)?;
-        require(src.ty.size() < 8 || target.has_64bit_types(), Rule::Unavailable, operand)?;
         int_half |= between(|ty| !ty.is_float(), |ty| ty == Type::HF);
     }
-    require(dst.size() < 8 || target.has_64bit_types(), Rule::Unavailable, Operand::Dst)?;
     let mixed = inst.is_mixed_float();
     if mixed {
         require(target.has_mixed_float() || inst.op == Opcode::Mov, Rule::Unavailable, Operand::Whole)?;
@@ -30,7 +30,7 @@ pub fn check(target: Target, inst: &Inst) -> Checked {
     if int_half {
         require(inst.dst.step() == 4, Rule::IntHalfStride, Operand::Dst)?;
         require(inst.dst.offset.is_multiple_of(4), Rule::IntHalfAlignment, Operand::Dst)
-    } else if mixed {
+    } else if mixed && target.has_mixed_float() {
         require(dst != Type::HF || inst.dst.stride <= 2, Rule::HalfDstWords, Operand::Dst)
     } else if raw_bytes {
         Ok(())

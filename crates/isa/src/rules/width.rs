@@ -23,26 +23,27 @@ pub fn widest_exec_size(target: Target, inst: &Inst) -> u8 {
 
 fn parts_fit(target: Target, inst: &Inst, size: u8) -> bool {
     let mut first = 0;
-    while first < inst.exec_size && check_spans(inst, first.into(), size.into()).is_ok() {
+    while first < inst.exec_size && check_spans(target, inst, first.into(), size.into()).is_ok() {
         first += size;
     }
-    first >= inst.exec_size && check_lanes(target, inst, size.into()).is_ok()
+    first >= inst.exec_size && check_lanes(inst, size.into()).is_ok()
 }
 
 pub fn check(target: Target, inst: &Inst) -> Checked {
-    check_spans(inst, 0, inst.exec_size.into())?;
-    check_lanes(target, inst, inst.exec_size.into())
+    check_spans(target, inst, 0, inst.exec_size.into())?;
+    check_lanes(inst, inst.exec_size.into())
 }
 
 /// Checks the registers that `size` lanes from `first` on cover.
 #[inline(always)]
-fn check_spans(inst: &Inst, first: u32, size: u32) -> Checked {
+fn check_spans(target: Target, inst: &Inst, first: u32, size: u32) -> Checked {
     let register_start = |offset: u32| offset & !(GRF_BYTES - 1);
     let last = first + size - 1;
-    for (operand, src) in named_sources(inst) {
-        if matches!(src.reg, Reg::Grf(_)) {
-            require(src.lane_offset(last) < register_start(src.lane_offset(first)) + SPAN, Rule::SrcSpan, operand)?;
-        }
+    let mut reads_two = false;
+    for (operand, src) in named_sources(inst).filter(|(_, src)| matches!(src.reg, Reg::Grf(_))) {
+        let reach = src.lane_offset(last).saturating_sub(register_start(src.lane_offset(first)));
+        require(reach < SPAN, Rule::SrcSpan, operand)?;
+        reads_two |= reach >= GRF_BYTES;
     }
     if inst.dst.reg == Reg::Null {
         return Ok(());
@@ -50,17 +51,21 @@ fn check_spans(inst: &Inst, first: u32, size: u32) -> Checked {
     let start = register_start(inst.dst.lane_offset(first));
     let reach = |lane| inst.dst.lane_offset(lane) - start;
     require(reach(last) < SPAN, Rule::DstSpan, Operand::Dst)?;
-    if let (Detail::Math(function), true) = (inst.detail, reach(last) >= GRF_BYTES) {
-        require(!function.is_integer(), Rule::MathWidth, Operand::Dst)?;
-        let middle = first + size / 2;
-        require(reach(middle - 1) < GRF_BYTES && reach(middle) >= GRF_BYTES, Rule::UnevenSplit, Operand::Dst)?;
+    let middle = first + size / 2;
+    let splits_at =
+        |byte| reach(first) >= byte || reach(last) < byte || reach(middle - 1) < byte && reach(middle) >= byte;
+    let two = reach(last) >= GRF_BYTES;
+    if let Detail::Math(function) = inst.detail {
+        require(!two || !function.is_integer(), Rule::MathWidth, Operand::Dst)?;
     }
-    Ok(())
+    let free = target.has_uneven_writes();
+    require(free && inst.op != Opcode::Math || splits_at(GRF_BYTES), Rule::UnevenSplit, Operand::Dst)?;
+    require(free || two || !reads_two || splits_at(GRF_BYTES / 2), Rule::UnevenOwords, Operand::Dst)
 }
 
 /// Checks what depends on the number of lanes alone.
 #[inline(always)]
-fn check_lanes(_target: Target, inst: &Inst, size: u32) -> Checked {
+fn check_lanes(inst: &Inst, size: u32) -> Checked {
     if size <= 4 {
         return Ok(());
     }

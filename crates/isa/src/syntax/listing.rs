@@ -6,18 +6,24 @@ use alloc::string::{String, ToString};
 use core::fmt::{self, Display, Formatter};
 
 use super::print::Columns;
-use crate::{Class, Detail, Kernel};
+use crate::{Class, Detail, Kernel, Target};
 
 /// Displays a kernel as text that `iga64` and [`Assembly`](super::Assembly) turn into the same instructions.
 pub struct Listing<'a> {
     kernel: &'a Kernel,
     prefix: &'a str,
+    target: Target,
 }
 
 impl<'a> Listing<'a> {
-    /// Labels are `L` and a byte offset.
+    /// For the default target, with labels of `L` and a byte offset.
     pub const fn new(kernel: &'a Kernel) -> Self {
-        Self { kernel, prefix: "L" }
+        Self { kernel, prefix: "L", target: Target::Skl }
+    }
+
+    /// In the syntax of `target` instead.
+    pub const fn for_target(self, target: Target) -> Self {
+        Self { target, ..self }
     }
 
     /// Starts the labels with `prefix` instead, so that several kernels can share a file.
@@ -43,7 +49,7 @@ impl<'a> Listing<'a> {
     fn line(&self, index: usize) -> String {
         let kernel = self.kernel;
         let label = |distance| kernel.jump_target(index, distance).map_or(distance.to_string(), |to| self.label(to));
-        let columns = Columns::new(&kernel.insts[index], kernel.is_compacted(index), label);
+        let columns = Columns::new(self.target, &kernel.insts[index], kernel.is_compacted(index), label);
         let mut line = format!("{:<7} {:<16} {:<8} ", columns.predicate, columns.opcode, columns.condition);
         let width = if kernel.insts[index].op.is_send() { 10 } else { 19 };
         line.extend(columns.operands.iter().map(|operand| format!("{operand:<width$} ")));

@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, Parsed};
 use super::{CHANNELS, REGISTER_NAMES, number};
-use crate::{Desc, Dst, Flag, GRF_BYTES, Reg, Region, Src, Swizzle, Type};
+use crate::{Class, Desc, Dst, Flag, GRF_BYTES, Inst, Reg, Region, Src, Swizzle, Target, Type};
 
 const ELEMENTS: &str = "a number of elements";
 
@@ -79,8 +79,9 @@ impl Cursor<'_> {
         Ok(Dst { reg, offset: self.offset(start, subregister, ty)?, ty, stride, write_mask })
     }
 
-    /// A source of an instruction of `exec_size` lanes. One of three may have a shortened region.
-    pub fn src(&mut self, exec_size: u8, ternary: bool) -> Parsed<Src> {
+    /// A source of `inst`. One of three may have a shortened region.
+    pub fn src(&mut self, target: Target, inst: &Inst) -> Parsed<Src> {
+        let (exec_size, ternary) = (inst.exec_size, inst.op.class() == Class::Ternary);
         let start = self.position();
         let inverted = self.eat("~");
         let negate = inverted || self.eat("-");
@@ -96,14 +97,11 @@ impl Cursor<'_> {
         let swizzle = if self.eat(".") { self.swizzle()? } else { Swizzle::XYZW };
         let ty = self.ty()?;
         let offset = self.offset(start, subregister, ty)?;
-        let region = match region {
-            Some(region) if !ternary => region,
-            None if !ternary && exec_size > 1 => Region::new(1, 1, 0),
-            _ => match region.map_or(Some(1), |region| region.stride(exec_size)) {
-                Some(stride) => Region::strided(stride, exec_size, ty, offset),
-                None => region.unwrap_or(Region::SCALAR),
-            },
-        };
+        let mut region = region.unwrap_or(if exec_size > 1 { Region::new(1, 1, 0) } else { Region::SCALAR });
+        if let Some(stride) = region.stride(exec_size).filter(|_| ternary && target.has_align16()) {
+            // Only the stride is encoded: give the region that decoding gives.
+            region = Region::strided(stride, exec_size, ty, offset);
+        }
         Ok(Src { negate, abs, swizzle, ..Src::new(reg, offset, ty, region) })
     }
 
@@ -118,8 +116,7 @@ impl Cursor<'_> {
             self.expect(";")?;
             let second = self.unsigned(ELEMENTS)?;
             if ternary && self.rest().starts_with('>') {
-                // The width is what makes the rows follow each other.
-                Region::new(first, first.checked_div(second).unwrap_or(first).max(1), second)
+                Region::from_strides(first, second)
             } else {
                 self.expect(",")?;
                 Region::new(first, second, self.unsigned(ELEMENTS)?)
@@ -145,6 +142,26 @@ impl Cursor<'_> {
         }
         let ty = if self.rest().starts_with(':') { self.ty()? } else { Type::UD };
         Ok((reg, self.offset(start, subregister, ty)?, ty))
+    }
+
+    /// The source of `sync`: `null`, a mask of tokens, or a list of them as in `($1,$3)`.
+    pub fn tokens(&mut self) -> Parsed<Src> {
+        if self.eat("null") {
+            return Ok(Src::NULL);
+        }
+        let mut mask = 0;
+        if self.eat("(") {
+            while !self.eat(")") {
+                self.expect("$")?;
+                mask |= 1
+                    << self.word("a token from 0 to 15", |word| word.parse().ok().filter(|&token: &u8| token < 16))?;
+                self.eat(",");
+            }
+        } else {
+            mask = self.unsigned::<u32>("`null`, or a mask of tokens")?;
+            self.eat(":ud");
+        }
+        Ok(Src::imm(Type::UD, mask.into()))
     }
 
     pub fn descriptor(&mut self) -> Parsed<Desc> {

@@ -5,9 +5,9 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt::{self, Display, Formatter};
 
-use super::{CHANNELS, END_OF_THREAD, REGISTER_NAMES, number};
+use super::{CHANNELS, END_OF_THREAD, REGISTER_NAMES, has_unified_send, number, sfid_suffix, token_suffix};
 use crate::{AccessMode, Class, Desc, Detail, Dst, Flag, Inst, Opcode, PredMode, Reg, Region, SendInfo, Src, Swizzle};
-use crate::{ThreadControl, Type};
+use crate::{Target, ThreadControl, Type};
 
 impl Display for Flag {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -55,12 +55,19 @@ impl Display for Src {
     }
 }
 
-/// Jumps show their distances in bytes.
+/// The text for the default target.
 impl Display for Inst {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let columns = Columns::new(self, false, |distance| distance.to_string());
+        f.pad(&self.text(Target::default()))
+    }
+}
+
+impl Inst {
+    /// One line of assembly. Jumps show their distances in bytes.
+    pub fn text(&self, target: Target) -> String {
+        let columns = Columns::new(target, self, false, |distance| distance.to_string());
         let words = [columns.predicate, columns.opcode, columns.condition].into_iter().chain(columns.operands);
-        f.pad(&words.chain([columns.options]).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "))
+        words.chain([columns.options]).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -85,22 +92,30 @@ fn source(src: &Src, negation: char, region: impl Display) -> String {
 }
 
 /// The first two of three sources have no width, and the last has only a stride.
-fn ternary_source(src: &Src, index: usize, exec_size: u8) -> String {
-    match src.region.stride(exec_size).map(u32::from) {
-        Some(stride) if index == 2 => source(src, '-', format_args!("<{stride}>")),
-        Some(stride) => source(src, '-', format_args!("<{};{stride}>", 2 * stride)),
+fn ternary_source(target: Target, src: &Src, index: usize, exec_size: u8) -> String {
+    let strides = if target.has_align16() {
+        src.region.stride(exec_size).and_then(|stride| Some((stride.checked_mul(2)?, stride)))
+    } else {
+        src.region.ternary_strides(index, exec_size)
+    };
+    match strides {
+        Some((_, hstride)) if index == 2 => source(src, '-', format_args!("<{hstride}>")),
+        Some((vstride, hstride)) => source(src, '-', format_args!("<{vstride};{hstride}>")),
         None => src.to_string(),
     }
 }
 
-fn send_operands(inst: &Inst, info: SendInfo) -> Vec<String> {
+fn send_operands(target: Target, inst: &Inst, info: SendInfo) -> Vec<String> {
+    let unified = has_unified_send(target);
     let typed = |reg: Reg, offset: u8, ty: Type, always: bool| {
         let place = if offset == 0 { reg.to_string() } else { place(reg, offset, ty) };
-        if always || ty != Type::UD { format!("{place}:{ty}") } else { place }
+        if !unified && (always || ty != Type::UD) { format!("{place}:{ty}") } else { place }
     };
     let mut operands = Vec::from([typed(inst.dst.reg, inst.dst.offset, inst.dst.ty, inst.op.is_split_send())]);
-    operands.extend(inst.sources().iter().map(|src| typed(src.reg, src.offset, src.ty, false)));
+    let payloads = if unified { &inst.src[..2] } else { inst.sources() };
+    operands.extend(payloads.iter().map(|src| typed(src.reg, src.offset, src.ty, false)));
     operands.push(match info.ex_desc {
+        Desc::Imm(bits) if unified => format!("{bits:#X}"),
         Desc::Imm(bits) => format!("{:#X}", bits | info.sfid.code() | if info.eot { END_OF_THREAD } else { 0 }),
         Desc::Address(dword) => format!("a0.{dword}"),
     });
@@ -123,13 +138,13 @@ pub struct Columns {
 
 impl Columns {
     /// `label` names the place that lies some bytes from the instruction.
-    pub fn new(inst: &Inst, compacted: bool, label: impl Fn(i32) -> String) -> Self {
+    pub fn new(target: Target, inst: &Inst, compacted: bool, label: impl Fn(i32) -> String) -> Self {
         Self {
             predicate: predicate(inst),
-            opcode: opcode(inst),
+            opcode: opcode(target, inst),
             condition: inst.cond.map(|cond| format!("({cond}){}", inst.flag)).unwrap_or_default(),
-            operands: operands(inst, label),
-            options: options(inst, compacted),
+            operands: operands(target, inst, label),
+            options: options(target, inst, compacted),
         }
     }
 }
@@ -147,10 +162,15 @@ fn predicate(inst: &Inst) -> String {
     }
 }
 
-fn opcode(inst: &Inst) -> String {
+fn opcode(target: Target, inst: &Inst) -> String {
     let Inst { op, exec_size, group, .. } = *inst;
     let name = match inst.detail {
         Detail::Math(function) => format!("{op}.{function}"),
+        Detail::Sync(function) => format!("{op}.{function}"),
+        Detail::Send(info) if has_unified_send(target) => {
+            let stem = if op.split() == Opcode::Sends { Opcode::Send } else { Opcode::Sendc };
+            format!("{stem}.{}", sfid_suffix(info.sfid))
+        }
         Detail::Jump { .. } if inst.acc_write => format!("{op}.b"),
         _ => op.to_string(),
     };
@@ -158,15 +178,17 @@ fn opcode(inst: &Inst) -> String {
     if sizeless { name } else { format!("{name} ({exec_size}|M{group})") }
 }
 
-fn operands(inst: &Inst, label: impl Fn(i32) -> String) -> Vec<String> {
+fn operands(target: Target, inst: &Inst, label: impl Fn(i32) -> String) -> Vec<String> {
     match inst.detail {
-        Detail::Send(info) => send_operands(inst, info),
+        Detail::Send(info) => send_operands(target, inst, info),
         Detail::Jump { jip, uip } if inst.op.class() == Class::JumpWithUip => [label(jip), label(uip)].into(),
         Detail::Jump { jip, .. } => [label(jip)].into(),
+        Detail::Sync(_) if inst.src[0].is_imm() => [format!("{:#X}", inst.src[0].imm)].into(),
+        Detail::Sync(_) => [inst.src[0].reg.to_string()].into(),
         _ => {
             let dst = inst.op.has_dst().then(|| format!("{}{}", if inst.saturate { "(sat)" } else { "" }, inst.dst));
             let sources = inst.sources().iter().enumerate().map(|(index, src)| match inst.op.class() {
-                Class::Ternary => ternary_source(src, index, inst.exec_size),
+                Class::Ternary => ternary_source(target, src, index, inst.exec_size),
                 Class::Logic => source(src, '~', src.region),
                 _ => src.to_string(),
             });
@@ -175,9 +197,10 @@ fn operands(inst: &Inst, label: impl Fn(i32) -> String) -> Vec<String> {
     }
 }
 
-fn options(inst: &Inst, compacted: bool) -> String {
+fn options(target: Target, inst: &Inst, compacted: bool) -> String {
+    let serializes = inst.op.is_send() && has_unified_send(target);
     let all = [
-        (inst.acc_write && !inst.op.is_jump(), "AccWrEn"),
+        (inst.acc_write && !inst.op.is_jump(), if serializes { "Serialize" } else { "AccWrEn" }),
         (inst.access == AccessMode::Align16, "Align16"),
         (inst.thread_control == ThreadControl::Atomic, "Atomic"),
         (inst.breakpoint, "Breakpoint"),
@@ -187,6 +210,11 @@ fn options(inst: &Inst, compacted: bool) -> String {
         (inst.no_dep_clear, "NoDDClr"),
         (inst.thread_control == ThreadControl::Switch, "Switch"),
     ];
-    let set: Vec<&str> = all.iter().filter(|(set, _)| *set).map(|&(_, name)| name).collect();
+    let mut set: Vec<String> = all.iter().filter(|(set, _)| *set).map(|&(_, name)| name.into()).collect();
+    let distance = inst.scoreboard.distance();
+    set.extend((distance > 0).then(|| format!("@{distance}")));
+    set.extend(
+        inst.scoreboard.token(inst.is_out_of_order()).map(|(token, usage)| format!("${token}{}", token_suffix(usage))),
+    );
     if set.is_empty() { String::new() } else { format!("{{{}}}", set.join(",")) }
 }

@@ -11,7 +11,11 @@ use tepui_isa::{Assembly, Compaction, Inst, Kernel, Target};
 const SKL: Target = Target::Skl;
 
 fn kernel(text: &str) -> Kernel {
-    Assembly::parse(SKL, text, Compaction::Marked).unwrap_or_else(|error| panic!("{text}: {error}")).kernel
+    kernel_for(SKL, text)
+}
+
+fn kernel_for(target: Target, text: &str) -> Kernel {
+    Assembly::parse(target, text, Compaction::Marked).unwrap_or_else(|error| panic!("{text}: {error}")).kernel
 }
 
 fn inst(text: &str) -> Inst {

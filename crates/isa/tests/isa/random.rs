@@ -67,14 +67,14 @@ fn legal_instructions_survive_bits_and_text() {
         assert!(legal.len() > 2_000);
         for inst in legal {
             let (text, native) =
-                (inst.to_string(), encode(target, &inst).unwrap_or_else(|error| panic!("{inst}: {error}")));
-            assert_eq!(decode(target, &native.to_le_bytes()).unwrap().0.to_string(), text);
+                (inst.text(target), encode(target, &inst).unwrap_or_else(|error| panic!("{inst}: {error}")));
+            assert_eq!(decode(target, &native.to_le_bytes()).unwrap().0.text(target), text);
             assert_eq!(
                 Assembly::parse(target, &text, Compaction::Marked).unwrap().encode(target).unwrap(),
                 native.to_le_bytes()
             );
             if let Some(small) = compact(target, native) {
-                assert_eq!(decode(target, &small.to_le_bytes()).unwrap().0.to_string(), text);
+                assert_eq!(decode(target, &small.to_le_bytes()).unwrap().0.text(target), text);
             }
             assert_eq!(widest_exec_size(target, &inst), inst.exec_size, "{text}");
         }

@@ -1,22 +1,27 @@
 use std::fmt::Write;
 use tepui_isa::rules::violations;
-use tepui_isa::{Inst, Operand, Rule, check, check_kernel, widest_exec_size};
+use tepui_isa::{Inst, Operand, Rule, Target, check, check_kernel, widest_exec_size};
 
-use crate::{SKL, inst, kernel};
+use crate::{SKL, inst, kernel, kernel_for};
 
 const END: &str = "(W) send (8) null r127 0x27 0x02000010 {EOT}";
 
 fn broken(text: &str) -> Vec<Rule> {
-    let kernel = kernel(text);
-    violations(SKL, &kernel, kernel.insts.iter().any(Inst::is_eot)).iter().map(|at| at.error.rule).collect()
+    broken_on(SKL, text)
+}
+
+fn broken_on(target: Target, text: &str) -> Vec<Rule> {
+    let kernel = kernel_for(target, text);
+    violations(target, &kernel, kernel.insts.iter().any(Inst::is_eot)).iter().map(|at| at.error.rule).collect()
 }
 
 #[test]
 fn every_rule_tells_its_examples_apart() {
     for &rule in Rule::ALL {
-        assert_eq!(broken(rule.illegal_example()), [rule], "{}", rule.illegal_example());
-        assert_eq!(broken(rule.legal_example()), [], "{}", rule.legal_example());
-        assert!(kernel(rule.legal_example()).encode(SKL).is_ok());
+        let target = rule.example_target();
+        assert_eq!(broken_on(target, rule.illegal_example()), [rule], "{}", rule.illegal_example());
+        assert_eq!(broken_on(target, rule.legal_example()), [], "{}", rule.legal_example());
+        assert!(kernel_for(target, rule.legal_example()).encode(target).is_ok());
         assert_eq!(Rule::from_name(rule.name()), Some(rule));
     }
 }
@@ -138,5 +143,25 @@ fn a_part_moves_its_operands_and_channels() {
         ("mov (16) r10:ud acc0:ud", 8, 8, "mov (8|M8) r11.0<1>:ud acc0.0<8;8,1>:ud"),
     ] {
         assert_eq!(inst(whole).part(first, size).to_string(), part);
+    }
+}
+
+#[test]
+fn targets_differ_by_their_features() {
+    use Target::*;
+    for (text, lacking) in [
+        ("add (8) r10:f r20:hf r30:f", Bdw),
+        ("mov (8) r10:hf r20:f", Bdw),
+        ("mov (8) r10.1:f r20<0;1,0>:f", Bdw),
+        ("mad (8) r10:hf r20.1<0;0>:hf r30:hf r40:hf", Bdw),
+        ("add (8) r10:q r20:q r30:q", Tgl),
+        ("mul (8) r10:d r20:d r30:d", Tgl),
+        ("math.pow (8) r10:f r20:f r30:f", Tgl),
+        ("pln (8) r10:f r4<0;1,0>:f r2:f", Tgl),
+    ] {
+        Target::ALL.iter().for_each(|&on| assert_eq!(broken_on(on, text).is_empty(), on != lacking, "{on}: {text}"));
+    }
+    for text in ["mad (16) r10<2>:hf 1.0:hf r20.1<8;2>:hf r30:hf", "rol (8) r1:ud r2:ud 3:uw", "sync.nop null {@1}"] {
+        Target::ALL.iter().for_each(|&on| assert_eq!(broken_on(on, text).is_empty(), on == Tgl, "{on}: {text}"));
     }
 }

@@ -1,6 +1,6 @@
-use tepui_isa::{Assembly, Compaction, Inst, Kernel, Opcode, encode, encode_kernel, explain};
+use tepui_isa::{Assembly, Compaction, Inst, Kernel, Opcode, Target, encode, encode_kernel, explain};
 
-use crate::{SKL, inst, kernel};
+use crate::{SKL, inst, kernel, kernel_for};
 
 /// Instructions of ours, and the bits that `iga64` makes of them.
 const ENCODINGS: &[(&str, u128)] = &[
@@ -28,6 +28,30 @@ fn text_and_bits_are_those_of_iga64() {
     }
     let compacted = kernel("mov (8) r10:ud r2<8;8,1>:ud {Compacted}").encode(SKL).unwrap();
     assert_eq!(compacted, 0x00020a07_20004b01_u64.to_le_bytes());
+}
+
+#[test]
+fn so_are_those_of_tiger_lake() {
+    let encodings: [(&str, u128); 10] = [
+        ("mov (8|M0) r10.0<1>:w 0x30201000:v", 0x30201000_00000000_0a054450_00030061),
+        ("mov (8|M0) r10.0<1>:ud r[a0.2,-32]<1,0>:ud {Atomic}", 0x00000000_00f12f80_0a050221_00030061),
+        ("mad (8|M0) r1.0<2>:hf r2.0<1;0>:hf r4.0<8;2>:hf r6.0<2>:hf", 0x06060406_09090204_01050198_0003005b),
+        ("mad (8|M0) null<1>:d 3:w r4.1<0;0>:d -5:w", 0xfffb0424_06050003_0000c560_0003005b),
+        ("(W&f0.0) jmpi 64", 0x00000040_00000000_00004000_81000020),
+        ("else.b (8|M0) 32 32", 0x00000020_00000020_0000c002_00030024),
+        ("sync.nop null {$3.src}", 0x00000000_00000000_00010000_00003301),
+        ("sync.allwr 0xA", 0x0000000a_30000000_00014200_00000001),
+        ("send.dcro (8|M0) r4 r2 null 0x12345000 0x02200004 {$1}", 0x10000000_9008020e_04143450_00034131),
+        ("send.dc2 (8|M0) r4 r2 r3 a0.2 a0.0 {$1}", 0x00000304_40000204_04070200_00034131),
+    ];
+    for (text, bits) in encodings {
+        assert_eq!(kernel_for(Target::Tgl, text).encode(Target::Tgl).unwrap(), bits.to_le_bytes(), "{text}");
+        assert_eq!(Kernel::decode(Target::Tgl, &bits.to_le_bytes()).unwrap().insts[0].text(Target::Tgl), text);
+    }
+    assert_eq!(kernel_for(Target::Tgl, "sync.allwr ($1,$3)"), kernel_for(Target::Tgl, "sync.allwr 0xA"));
+    let annotated = |options| Assembly::parse(Target::Tgl, &format!("mov (8) r1:f r2:f {options}"), Compaction::Marked);
+    assert_eq!(annotated("{@3,$2.dst}").unwrap().kernel.insts[0].scoreboard.0, 0xb2);
+    assert!(annotated("{@3,$2.src}").is_err() && annotated("{@8}").is_err() && annotated("{$16.dst}").is_err());
 }
 
 #[test]

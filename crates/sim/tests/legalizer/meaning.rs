@@ -11,7 +11,7 @@ pub enum Number {
     Float(f64),
 }
 
-/// Nothing if the element is out of reach, or a float so special that this model has no say.
+/// Nothing if the element is out of reach, or a value so special that this model has no say.
 fn load(state: &State, src: &Src, lane: u32) -> Option<Number> {
     let bits = if src.is_imm() { src.imm } else { state.get(src.reg, src.lane_offset(lane), src.ty)? };
     let sign = if src.negate { -1 } else { 1 };
@@ -22,7 +22,8 @@ fn load(state: &State, src: &Src, lane: u32) -> Option<Number> {
         ty => {
             let unused = 128 - 8 * ty.size();
             let value = if ty.is_signed() { i128::from(bits) << unused >> unused } else { bits.into() };
-            return Some(Number::Integer(i128::from(sign) * if src.abs { value.abs() } else { value }));
+            let wraps = (src.negate || src.abs) && bits == ty.imm_mask() / 2 + 1;
+            return (!wraps).then_some(Number::Integer(i128::from(sign) * if src.abs { value.abs() } else { value }));
         }
     };
     let ordinary = (1e-4..1e9).contains(&float.abs());

@@ -6,8 +6,13 @@ use tepui_isa::{Access, AtInst, GRF_COUNT, Inst, Kernel, Rule, Target, Violation
 /// Where the rule comes from, and a legal sequence if there is one. Otherwise the rule's own example.
 pub fn advise(target: Target, kernel: &Kernel, at: &AtInst<Violation>) -> String {
     let rule = at.error.rule;
-    let remedy = proposal(target, kernel, at)
-        .unwrap_or_else(|| format!("this, for example, obeys the rule:\n{}", indented(rule.legal_example().lines())));
+    let remedy = proposal(target, kernel, at).unwrap_or_else(|| {
+        format!(
+            "this, for example, obeys the rule on {}:\n{}",
+            rule.example_target(),
+            indented(rule.legal_example().lines())
+        )
+    });
     format!("{remedy}\nsource of the rule: {}", rule.source())
 }
 
@@ -18,7 +23,7 @@ pub fn indented(lines: impl IntoIterator<Item = impl ToString>) -> String {
 fn proposal(target: Target, kernel: &Kernel, at: &AtInst<Violation>) -> Option<String> {
     let inst = kernel.insts.get(at.index)?;
     if at.error.rule == Rule::AfterPow {
-        return Some(format!("write instead:\n{}", indented([Inst::NOP, *inst])));
+        return Some(format!("write instead:\n{}", indented([Inst::NOP, *inst].map(|inst| inst.text(target)))));
     }
     // Registers that the kernel never names are the best scratch, but it may have too few.
     let (own, all) = (named_registers([inst]), named_registers(&kernel.insts));
@@ -34,7 +39,7 @@ fn proposal(target: Target, kernel: &Kernel, at: &AtInst<Violation>) -> Option<S
         Some(last) if last == first => format!(", if r{first} is free"),
         Some(last) => format!(", if r{first} to r{last} are free"),
     };
-    Some(format!("write instead{condition}:\n{}", indented(&sequence)))
+    Some(format!("write instead{condition}:\n{}", indented(sequence.iter().map(|inst| inst.text(target)))))
 }
 
 fn named_registers<'a>(insts: impl IntoIterator<Item = &'a Inst>) -> u128 {

@@ -1,7 +1,7 @@
 //! `tepui check`: holds assembly and kernels to the hardware's rules.
 
 use crate::failure::{Failure, Outcome, Status};
-use crate::flags::TargetFlag;
+use crate::flags::AnyTargetFlag;
 use crate::{advice, asm, disasm, files};
 use std::path::{Path, PathBuf};
 use tepui_isa::rules::violations;
@@ -19,7 +19,7 @@ pub struct Arguments {
     #[arg(long)]
     whole: bool,
     #[command(flatten)]
-    gpu: TargetFlag,
+    gpu: AnyTargetFlag,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
@@ -95,7 +95,7 @@ fn ends_thread(kernel: &Kernel) -> bool {
 
 /// Shows the instruction as text, with the operand underlined.
 fn at_disassembly(failure: Failure, target: Target, inst: &Inst, violation: Violation) -> Failure {
-    let text = inst.to_string();
+    let text = inst.text(target);
     let parsed = Assembly::parse(target, &text, Compaction::Marked);
     let span = parsed.map_or(0..text.len(), |assembly| assembly.places[0].of(violation.operand));
     failure.at_span(Path::new(""), &text, span)

@@ -1,10 +1,10 @@
 //! `tepui disasm`: from machine code to assembly text.
 
 use crate::failure::{Failure, Outcome, Status};
-use crate::flags::TargetFlag;
+use crate::flags::AnyTargetFlag;
 use crate::{asm, files};
 use std::path::{Path, PathBuf};
-use tepui_isa::{Kernel, Target};
+use tepui_isa::{Kernel, Listing, Target};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -15,12 +15,12 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    gpu: TargetFlag,
+    gpu: AnyTargetFlag,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     let kernel = read_kernel(&arguments.file, arguments.gpu.target)?;
-    files::emit(arguments.output.as_deref(), kernel.to_string())?;
+    files::emit(arguments.output.as_deref(), Listing::new(&kernel).for_target(arguments.gpu.target).to_string())?;
     Ok(Status::Done)
 }
 

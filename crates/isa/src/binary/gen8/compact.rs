@@ -1,58 +1,9 @@
-//! The 64-bit forms, in which common combinations of fields are indices into tables that the hardware holds.
+//! The tables of compaction.
 
-use super::fields::{COMPACTED, FILE_IMM, Field, IMM, OPCODE, SRC0, SRC1, field};
+use super::fields::{FILE_IMM, SRC0, SRC1};
+use crate::binary::fields::{Field, IMM, OPCODE};
+use crate::binary::table::{Table, bits, spread, squeeze};
 use crate::{Class, Opcode};
-
-const fn bits(high: u32, low: u32) -> Field {
-    field("", high, low)
-}
-
-/// A table of the values that some native fields may have together.
-struct Table {
-    /// Where the compacted form holds the index.
-    index: Field,
-    /// The native fields, most significant first.
-    fields: &'static [Field],
-    values: &'static [u64],
-    /// A perfect hash from value to index.
-    multiplier: u64,
-    slots: [u8; 256],
-}
-
-const fn slot(value: u64, multiplier: u64) -> usize {
-    (value.wrapping_mul(multiplier) >> 56) as usize
-}
-
-impl Table {
-    const fn new(index: Field, fields: &'static [Field], values: &'static [u64]) -> Self {
-        let mut multiplier: u64 = 1;
-        loop {
-            multiplier = multiplier.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            let (mut slots, mut filled) = ([u8::MAX; 256], 0);
-            while filled < values.len() && slots[slot(values[filled], multiplier)] == u8::MAX {
-                slots[slot(values[filled], multiplier)] = filled as u8;
-                filled += 1;
-            }
-            if filled == values.len() {
-                return Self { index, fields, values, multiplier, slots };
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn compact(&self, native: u128) -> Option<u128> {
-        let value = self.fields.iter().fold(0, |value, field| value << field.width | u64::from(field.get(native)));
-        let index = self.slots[slot(value, self.multiplier)];
-        (self.values.get(usize::from(index)) == Some(&value)).then(|| self.index.place(index.into()))
-    }
-
-    fn expand(&self, compact: u128) -> u128 {
-        let start = (0, self.values[self.index.get(compact) as usize]);
-        let step =
-            |(native, rest): (u128, u64), field: &Field| (native | field.place(rest as u32), rest >> field.width);
-        self.fields.iter().rev().fold(start, step).0
-    }
-}
 
 const CONTROL: Table = Table::new(
     bits(12, 8),
@@ -125,15 +76,6 @@ const LOST: u128 = 1 << 7 | 1 << 11 | 1 << 47 | 1 << 95;
 const LOST_OF_SOURCE1: u128 = 0x7f << 121;
 const TERNARY_LOST: u128 = 1 << 7 | 1 << 63 | 1 << 127;
 const IMM_BITS: u128 = IMM.place(u32::MAX);
-
-#[inline(always)]
-fn squeeze(native: u128, copied: &[(Field, Field)]) -> u128 {
-    copied.iter().fold(COMPACTED.place(1), |compact, (from, to)| compact | to.place(from.get(native)))
-}
-
-fn spread(compact: u128, copied: &[(Field, Field)]) -> u128 {
-    copied.iter().fold(0, |native, (to, from)| native | to.place(from.get(compact)))
-}
 
 fn class(bits: u128) -> Option<Class> {
     Opcode::from_code(OPCODE.get(bits)).map(Opcode::class)

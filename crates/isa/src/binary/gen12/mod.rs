@@ -1,0 +1,10 @@
+//! The encoding of Tiger Lake.
+
+mod compact;
+mod decode;
+mod encode;
+mod fields;
+
+pub use compact::{compact, expand};
+pub use decode::decode;
+pub use encode::encode;
