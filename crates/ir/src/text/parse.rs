@@ -131,7 +131,7 @@ impl<'a> Parser<'a> {
             Err(_) => {
                 let width = if tokens.eat(":") { Width::parse(tokens)? } else { Width::W32 };
                 let op = if token == "undef" { Some(Op::Undef) } else { number(token, width).map(Op::Const) };
-                let problem = || format!("`{token}` is not a {}-bit operand", width.bits());
+                let problem = || format!("`{token}` is no operand of {} bits", width.bits());
                 (op.ok_or_else(|| ParseError { line: tokens.line, problem: problem() })?, width)
             }
         };
