@@ -1,6 +1,8 @@
 //! The common ALU instructions on whole registers: sixteen lanes of 32 bits, in loops that vectorize.
 
 mod plan;
+#[cfg(test)]
+mod tests;
 
 use tepui_isa::{CondMod, MathFn};
 

@@ -14,7 +14,8 @@ impl Quick {
     /// The passes that do what `exact` does: one, two, or none if it must run itself.
     pub fn plan(exact: &Exact) -> Vec<Self> {
         let (lanes, half) = (usize::from(exact.inst.exec_size), exact.lanes_per_pass as usize);
-        if lanes <= LANES && !overwrites_own_source(exact) {
+        // The validator has refused a first half that overwrites a source of the second.
+        if lanes <= LANES {
             return Self::part(exact, 0..lanes).into_iter().collect();
         }
         // The second pass could not fall back on `exact` once the first had run.
@@ -56,17 +57,6 @@ impl Quick {
             needs_usual_mode: flush || exact.precision.is_some() && !exact.raw,
         })
     }
-}
-
-/// Whether the first half writes what the second reads.
-fn overwrites_own_source(exact: &Exact) -> bool {
-    let (lanes, half) = (usize::from(exact.inst.exec_size), exact.lanes_per_pass as usize);
-    let written = exact.dst.offsets[0]..exact.dst.offsets[half - 1] + exact.dst.ty.size() as u16;
-    let reads = |source: &Operand| {
-        source.offsets[half..lanes].iter().any(|&at| at < written.end && at + source.ty.size() as u16 > written.start)
-    };
-    exact.dst.place == Place::Direct
-        && exact.sources.iter().any(|source| source.place == Place::Direct && reads(source))
 }
 
 fn order_of(ty: Type) -> Order {
