@@ -6,7 +6,7 @@ use core::ops::RangeInclusive;
 
 use tepui_isa::{Detail, Kernel, Opcode};
 
-/// The instructions of each loop. Every `while` closes a loop; of the other jumps back to one place, only the last does.
+/// The instructions of each loop. Every `while` closes one; of other jumps back to one place, only the last does.
 pub fn find(kernel: &Kernel) -> Vec<RangeInclusive<usize>> {
     let mut starts = BTreeSet::new();
     let closed_by = |(end, inst): (usize, &tepui_isa::Inst)| {

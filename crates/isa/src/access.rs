@@ -142,7 +142,8 @@ impl Access {
         let Inst { dst, exec_size, .. } = *inst;
         let mut reads = predicate_flags(inst);
         let implied = |reg: Reg, ty: Type| {
-            u16::from(matches!(reg, Reg::Indirect { .. })) * Regs::ADDRESS | u16::from(ty.is_float()) * Regs::CONTROL
+            let address = if matches!(reg, Reg::Indirect { .. }) { Regs::ADDRESS } else { 0 };
+            address | if ty.is_float() { Regs::CONTROL } else { 0 }
         };
         reads.arf |= implied(dst.reg, dst.ty);
         for src in inst.sources() {

@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use crate::message::{Lengths, Message};
 use crate::{Class, Desc, Detail, GRF_BYTES, Inst, Opcode, Operand, Reg, Region, SendInfo, Src, Target, Timing, Type};
 
-/// Which bytes of which registers each lane of `inst` reads and writes, or what its message means. It need not be legal.
+/// Which bytes of which registers each lane reads and writes, or what the message means. `inst` need not be legal.
 pub fn explain(target: Target, inst: &Inst) -> String {
     let mut lines = Vec::from([inst.text(target), String::new()]);
     lines.extend(channels(inst));

@@ -334,7 +334,7 @@ impl Inst {
         }
     }
 
-    /// Whether it has both `f` and `hf` operands. A half that is an immediate among three sources is only a short float.
+    /// Whether it has both `f` and `hf` operands. A half immediate among three sources is only a short float.
     pub fn is_mixed_float(&self) -> bool {
         let counts = |src: &Src| !src.is_imm() || self.op.class() != Class::Ternary;
         let has = |ty| self.dst.ty == ty || self.sources().iter().any(|src| src.ty == ty && counts(src));

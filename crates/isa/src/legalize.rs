@@ -141,8 +141,8 @@ impl Legalizer<'_> {
     fn copy_helps(&self, inst: &Inst, index: usize) -> bool {
         let src = &inst.src[index];
         let is_copy = self.is_scratch(src.reg) && src.offset == 0 && src.region.stride(inst.exec_size) == Some(1);
-        !is_copy
-            && !(inst.is_raw_move() && inst.no_mask && inst.predicate.is_none() && self.writes_natural_temporary(inst))
+        let plain = inst.is_raw_move() && inst.no_mask && inst.predicate.is_none();
+        !(is_copy || plain && self.writes_natural_temporary(inst))
     }
 
     fn is_scratch(&self, reg: Reg) -> bool {

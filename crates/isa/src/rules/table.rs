@@ -104,6 +104,7 @@ macro_rules! reference {
 
 const ACCUMULATORS: &str = "Tiger Lake manual, volume 9, Accumulator Registers";
 const DESCRIPTORS: &str = "Tiger Lake manual, volume 2d, the message descriptors";
+const BROADWELL_REGIONS: &str = "Broadwell manual, volume 7, Register Region Restrictions, as Mesa quotes it";
 const CONVERSIONS: &str = "Broadwell manual, volume 2a, mov, as Mesa quotes it";
 const ENCODING: &str = "the instruction encoding";
 const VALIDATOR: &str = "Mesa's validator, gen_validate.cpp";
@@ -141,13 +142,13 @@ rules! {
             "the execution size times the widest type is at most 64 bytes",
             "cmp (16) (lt)f0.0 null<1>:df r20.0<0;1,0>:df r30.0<0;1,0>:df"
                 => "cmp (8) (lt)f0.0 null<1>:df r20.0<0;1,0>:df r30.0<0;1,0>:df";
-        UnevenOwords "dst-owords-split-unevenly", "Broadwell manual, volume 7, Register Region Restrictions, as Mesa quotes it",
+        UnevenOwords "dst-owords-split-unevenly", BROADWELL_REGIONS,
             "on Broadwell, an instruction that reads two registers and writes one writes only one half of it, or as \
              many lanes to each half",
             "mov (4) r10.1<1>:f r20.0<4;1,0>:f" => "mov (4) r10.2<1>:f r20.0<4;1,0>:f";
         HalvesOverlap "first-half-overwrites-source", regions!("9"),
-            "an instruction that writes two registers or has 32 lanes runs as two halves, and the first must not write what the \
-             second reads",
+            "an instruction that writes two registers or has 32 lanes runs as two halves, and the first must not \
+             write what the second reads",
             "mov (16) r10.0<1>:d r10.0<16;16,1>:w" => "mov (16) r10.0<1>:d r11.0<16;16,1>:w";
         RegisterBounds "register-bounds", regions!("introduction"),
             "every element lies in a register that exists, at a multiple of its size",
@@ -175,7 +176,8 @@ rules! {
             "add (8) r10.0<1>:b r20.0<8;8,1>:b r30.0<8;8,1>:b" => "add (8) r10.0<2>:b r20.0<8;8,1>:b r30.0<8;8,1>:b";
         ByteWide "byte-64-conversion", CONVERSIONS,
             "no instruction converts between bytes and 64-bit types",
-            "mov (8) r10.0<1>:q r20.0<8;8,1>:b" => "mov (8) r12.0<1>:d r20.0<8;8,1>:b\nmov (8) r10.0<1>:q r12.0<8;8,1>:d";
+            "mov (8) r10.0<1>:q r20.0<8;8,1>:b"
+                => "mov (8) r12.0<1>:d r20.0<8;8,1>:b\nmov (8) r10.0<1>:q r12.0<8;8,1>:d";
         HalfWide "half-64-conversion", CONVERSIONS,
             "no instruction converts between half floats and 64-bit types",
             "mov (8) r10.0<1>:df r20.0<8;8,1>:hf"
@@ -190,7 +192,8 @@ rules! {
     "Mixing float and half float" {
         HalfDstWords "half-dst-word-position", regions!("5"),
             "halves that come from floats fill the even words or the odd words, or are packed",
-            "add (8) r10.0<4>:hf r11.0<8;8,1>:f r12.0<8;8,1>:hf" => "add (8) r10.1<2>:hf r11.0<8;8,1>:f r12.0<8;8,1>:hf";
+            "add (8) r10.0<4>:hf r11.0<8;8,1>:f r12.0<8;8,1>:hf"
+                => "add (8) r10.1<2>:hf r11.0<8;8,1>:f r12.0<8;8,1>:hf";
         PackedHalfOword "packed-half-dst-oword", regions!("9"),
             "packed halves that come from floats start at a multiple of 16 bytes",
             "mov (8) r10.4<1>:hf r20.0<8;8,1>:f" => "mov (8) r10.8<1>:hf r20.0<8;8,1>:f";
@@ -198,7 +201,8 @@ rules! {
             Operations, as Mesa quotes it",
             "an instruction that mixes float and half has at most 8 lanes, unless it writes strided halves or is \
              a mov to float",
-            "add (16) r10.0<1>:f r20.0<8;8,1>:f r30.0<16;16,1>:hf" => "add (8) r10.0<1>:f r20.0<8;8,1>:f r30.0<8;8,1>:hf";
+            "add (16) r10.0<1>:f r20.0<8;8,1>:f r30.0<16;16,1>:hf"
+                => "add (8) r10.0<1>:f r20.0<8;8,1>:f r30.0<8;8,1>:hf";
         MixedMath "mixed-math-packed-half", regions!("7"),
             "a math instruction that mixes float and half reads its halves with a horizontal stride of 2 or more",
             "math.sqt (8) r10.0<1>:f r20.0<8;8,1>:hf" => "math.sqt (8) r10.0<1>:f r20.0<16;8,2>:hf";
@@ -249,7 +253,8 @@ rules! {
         Condition "condition", reference!("the entry of each instruction"),
             "cmp and csel have a condition; sel has either a condition or a predicate; math, messages, jumps, bit \
              fields and multiplications of dwords have none",
-            "sel (8) r10.0<1>:f r20.0<8;8,1>:f r30.0<8;8,1>:f" => "sel (8) (lt)f0.0 r10.0<1>:f r20.0<8;8,1>:f r30.0<8;8,1>:f";
+            "sel (8) r10.0<1>:f r20.0<8;8,1>:f r30.0<8;8,1>:f"
+                => "sel (8) (lt)f0.0 r10.0<1>:f r20.0<8;8,1>:f r30.0<8;8,1>:f";
         DwordFactor "dword-factor-not-first", reference!("mul"),
             "when a dword is multiplied by a narrower integer, the dword is source 0",
             "mul (8) r10.0<1>:d r20.0<8;8,1>:w r30.0<8;8,1>:d" => "mul (8) r10.0<1>:d r30.0<8;8,1>:d r20.0<8;8,1>:w";
@@ -264,7 +269,8 @@ rules! {
             "math.inv (8) r10.0<1>:f r[a0.0]<8;8,1>:f" => "math.inv (8) r10.0<1>:f r20.0<8;8,1>:f";
         MathWidth "math-over-simd8", reference!("math"),
             "integer division has at most 8 lanes and writes one register; math on halves alone has at most 8 lanes",
-            "math.iqot (16) r10.0<1>:d r20.0<8;8,1>:d r30.0<8;8,1>:d" => "math.iqot (8) r10.0<1>:d r20.0<8;8,1>:d r30.0<8;8,1>:d";
+            "math.iqot (16) r10.0<1>:d r20.0<8;8,1>:d r30.0<8;8,1>:d"
+                => "math.iqot (8) r10.0<1>:d r20.0<8;8,1>:d r30.0<8;8,1>:d";
         UnevenSplit "dst-split-unevenly", VALIDATOR,
             "math that writes two registers writes as many lanes to each; on Broadwell, so does every instruction",
             "math.sqt (8) r10.2<1>:f r20.0<8;8,1>:f" => "math.sqt (8) r10.4<1>:f r20.0<8;8,1>:f";
@@ -273,17 +279,19 @@ rules! {
             "pln (8) r10.0<1>:f r4.1<0;1,0>:f r2.0<8;8,1>:f" => "pln (8) r10.0<1>:f r4.4<0;1,0>:f r2.0<8;8,1>:f";
         ControlSwitch "control-register-switch", "Mesa, which sets it on every access to cr0",
             "an instruction that names cr0 has the option Switch, since the hardware does not track that register",
-            "(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x30:ud" => "(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x30:ud {Switch}";
+            "(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x30:ud"
+                => "(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x30:ud {Switch}";
     }
     "Three sources" {
         TernaryRegisters "three-source-registers", VALIDATOR,
             "every operand of a three-source instruction is a general register, addressed directly; Tiger Lake also \
              takes the accumulator, a null destination, and 16-bit immediates as sources 0 and 2",
-            "mad (8) r10.0<1>:f 1.0:f r20.0<2;1>:f r30.0<1>:f" => "mad (8) r10.0<1>:f r4.0<0;0>:f r20.0<2;1>:f r30.0<1>:f";
+            "mad (8) r10.0<1>:f 1.0:f r20.0<2;1>:f r30.0<1>:f"
+                => "mad (8) r10.0<1>:f r4.0<0;0>:f r20.0<2;1>:f r30.0<1>:f";
         TernaryRegion "three-source-region", ENCODING,
             "an operand of a three-source instruction is packed and starts at a multiple of 16 bytes; a source \
-             narrower than 64 bits may also be a scalar. Tiger Lake takes any start, and strides up to 4 in sources and 2 in \
-             the destination",
+             narrower than 64 bits may also be a scalar. Tiger Lake takes any start, and strides up to 4 in \
+             sources and 2 in the destination",
             "mad (8) r10.0<1>:hf r20.0<4;2>:hf r30.0<2;1>:hf r40.0<1>:hf"
                 => "mad (8) r10.0<1>:hf r20.0<2;1>:hf r30.0<2;1>:hf r40.0<1>:hf";
         TernaryOneLane "three-source-one-lane", ENCODING,
@@ -304,7 +312,8 @@ rules! {
                 => "addc (8) r10.0<1>:ud r20.0<8;8,1>:ud r30.0<8;8,1>:ud {AccWrEn}";
         Carry "carry", reference!("addc, subb and mach"),
             "addc and subb have the option AccWrEn, and like mach they do not name the accumulator",
-            "subb (8) r10.0<1>:ud r20.0<8;8,1>:ud r30.0<8;8,1>:ud" => "subb (8) r10.0<1>:ud r20.0<8;8,1>:ud r30.0<8;8,1>:ud {AccWrEn}";
+            "subb (8) r10.0<1>:ud r20.0<8;8,1>:ud r30.0<8;8,1>:ud"
+                => "subb (8) r10.0<1>:ud r20.0<8;8,1>:ud r30.0<8;8,1>:ud {AccWrEn}";
         AccumulatorContents "accumulator-contents", ACCUMULATORS,
             "the accumulator is read after it was written, and as the same kind of number",
             "mov (8) acc0.0<1>:f r20.0<8;8,1>:f\nmov (8) r10.0<1>:d acc0.0<8;8,1>:d"
@@ -352,7 +361,7 @@ rules! {
             "the last instruction of a kernel, padding aside, ends the thread or always jumps",
             "(W) send (8) null r127 0x27 0x02000010 {EOT}\nmov (8) r10.0<1>:d 0:d"
                 => "mov (8) r10.0<1>:d 0:d\n(W) send (8) null r127 0x27 0x02000010 {EOT}";
-        AfterPow "two-registers-after-pow", "Broadwell manual, volume 7, Register Region Restrictions, as Mesa quotes it",
+        AfterPow "two-registers-after-pow", BROADWELL_REGIONS,
             "the instruction after math.pow or math.fdiv does not write two registers",
             "math.pow (8) r10.0<1>:f r20.0<8;8,1>:f r30.0<8;8,1>:f\nmov (16) r12.0<1>:f 0.0:f"
                 => "math.pow (8) r10.0<1>:f r20.0<8;8,1>:f r30.0<8;8,1>:f\nnop\nmov (16) r12.0<1>:f 0.0:f";
