@@ -1,9 +1,11 @@
-//! The main rewrite. Besides what the builder folds and numbers anew, it uses what is known of ranges and bits,
-//! divides by constants, reads constant data, and reuses what was loaded or stored before. Leaves dead code.
+//! The main rewrite. Besides what the builder folds and numbers anew, it uses what is known of ranges, bits and
+//! conditions, divides by constants, reads constant data, and reuses what was loaded or stored before. Leaves dead code.
 
+use crate::clamps::simplify_clamp;
 use crate::divide::divide_by_constant;
 use crate::known::{Known, known_bits};
 use crate::memory::Remembered;
+use alloc::vec::Vec;
 use smallvec::SmallVec;
 use tepui_ir::{AluOp, Motion, Op, Rewriter, Shader, Space, Value, ValueMap};
 
@@ -11,11 +13,13 @@ pub(crate) fn fold(shader: &mut Shader) -> bool {
     let (old, known) = (&shader.func, known_bits(shader));
     let mut rewriter = Rewriter::new(old, true);
     let mut remembered = Remembered::new(old);
+    let mut assumed = Assumed::default();
     let mut start = 0;
     while start < old.body.len() {
         let is_structure = |&value: &Value| old[value].op.motion() == Motion::Structure;
         let end = old.body[start..].iter().position(is_structure).map_or(old.body.len(), |length| start + length + 1);
         rewriter.copy(start..end, &mut |rewriter, value, args| match old[value].op {
+            Op::Alu(op) if op.reads_floats() => simplify_clamp(&mut rewriter.b, op, args),
             Op::Alu(op) => use_ranges(rewriter, &known, op, value, args),
             Op::System(_) if known[value].max == 0 => Some(rewriter.b.constant(old.width(value), 0)),
             Op::Load(access) if access.space == Space::Constant => {
@@ -24,10 +28,41 @@ pub(crate) fn fold(shader: &mut Shader) -> bool {
             _ => remembered.visit(rewriter, value, args),
         });
         remembered.pass_bracket(&rewriter, end - 1);
+        assumed.pass_bracket(&mut rewriter, old.body[end - 1]);
         start = end;
     }
     shader.func = rewriter.b.finish();
     true
+}
+
+/// The conditions whose value follows from where the rewriter is.
+#[derive(Default)]
+struct Assumed {
+    /// Each old condition and its real copy.
+    conditions: Vec<(Value, Value)>,
+    /// For each open construct, the length of `conditions` outside it, and the instruction that opened it.
+    open: Vec<(usize, Value)>,
+}
+
+impl Assumed {
+    fn pass_bracket(&mut self, rewriter: &mut Rewriter, bracket: Value) {
+        let op = rewriter.old[bracket].op;
+        let mut tested = bracket;
+        if let Some((outside, opener)) = self.open.pop_if(|_| matches!(op, Op::Else | Op::EndIf | Op::EndLoop)) {
+            self.conditions.drain(outside..).rev().for_each(|(old, new)| rewriter.set(old, new));
+            tested = opener;
+        }
+        if matches!(op, Op::If | Op::Else | Op::Loop) {
+            self.open.push((self.conditions.len(), tested));
+        }
+        if matches!(op, Op::If | Op::Else | Op::Break) {
+            let (condition, truth) = (rewriter.old.args(tested)[0], rewriter.b.bool(op == Op::If));
+            if rewriter.old.constant(condition).is_none() {
+                self.conditions.push((condition, rewriter.get(condition)));
+                rewriter.set(condition, truth);
+            }
+        }
+    }
 }
 
 fn read_constant(rewriter: &mut Rewriter, data: &[u8], load: Value, offset: Value) -> Option<Value> {
@@ -48,9 +83,6 @@ fn use_ranges(
     args: &[Value],
 ) -> Option<Value> {
     use AluOp::*;
-    if op.reads_floats() {
-        return None;
-    }
     let (old, b) = (rewriter.old, &mut rewriter.b);
     let (width, from, last) = (old.width(value), b.width(args[0]), args.len() - 1);
     if known[value].max == 0 {

@@ -4,6 +4,7 @@
 
 extern crate alloc;
 
+mod clamps;
 mod cost;
 mod dead_code;
 mod divide;
