@@ -1,6 +1,8 @@
 //! Why a module is refused.
 
-use alloc::string::String;
+use alloc::boxed::Box;
+use alloc::string::{String, ToString};
+use core::fmt::Arguments;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -35,4 +37,59 @@ impl core::fmt::Display for Place {
             None => Ok(()),
         }
     }
+}
+
+/// An error that does not know its place yet. It is boxed so that results stay small.
+pub(crate) struct Fault(Box<Error>);
+
+pub(crate) type Result<T = ()> = core::result::Result<T, Fault>;
+
+impl Fault {
+    #[cold]
+    pub fn invalid(why: Arguments) -> Self {
+        Self(Box::new(Error::Invalid { at: Place::default(), why: why.to_string() }))
+    }
+
+    #[cold]
+    pub fn unsupported(what: Arguments) -> Self {
+        Self(Box::new(Error::Unsupported { at: Place::default(), what: what.to_string() }))
+    }
+
+    #[cold]
+    pub fn limit(limit: usize, what: &'static str) -> Self {
+        Self(Box::new(Error::Limit { at: Place::default(), what, limit: limit as u64 }))
+    }
+
+    #[cold]
+    pub fn options(why: Arguments) -> Self {
+        Self(Box::new(Error::Options(why.to_string())))
+    }
+
+    /// The error, placed at word `position` of the module.
+    pub fn at(self, words: &[u32], position: usize) -> Error {
+        let mut error = *self.0;
+        if let Error::Invalid { at, .. } | Error::Unsupported { at, .. } | Error::Limit { at, .. } = &mut error {
+            let first_word = words.get(position).filter(|_| position >= crate::binary::HEADER_WORDS);
+            *at = Place { byte: 4 * position, opcode: first_word.map(|&word| word as u16) };
+        }
+        error
+    }
+}
+
+macro_rules! invalid {
+    ($($message:tt)*) => { $crate::error::Fault::invalid(format_args!($($message)*)) };
+}
+
+macro_rules! unsupported {
+    ($($message:tt)*) => { $crate::error::Fault::unsupported(format_args!($($message)*)) };
+}
+
+/// Refuses the module as invalid unless the condition holds.
+macro_rules! require {
+    ($holds:expr, $($message:tt)*) => {
+        match $holds {
+            true => {}
+            false => return Err(invalid!($($message)*)),
+        }
+    };
 }

@@ -15,11 +15,21 @@ pub struct Options<'a> {
     pub exact: bool,
     /// Computes `RelaxedPrecision` arithmetic in 16 bits.
     pub relaxed_precision: bool,
+    /// For a module in OpenGL's form: the program that it is a stage of.
+    pub opengl: Option<&'a crate::opengl::Program>,
 }
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { entry: None, stage: None, specializations: &[], optimize: true, exact: false, relaxed_precision: false }
+        Self {
+            entry: None,
+            stage: None,
+            specializations: &[],
+            optimize: true,
+            exact: false,
+            relaxed_precision: false,
+            opengl: None,
+        }
     }
 }
 
