@@ -4,11 +4,27 @@
 
 extern crate alloc;
 
+mod allocate;
+mod bindings;
+mod compile;
+mod divergence;
 mod error;
+mod finish;
+mod interface;
+mod jumps;
+mod launch;
+mod lower;
+mod mir;
 mod options;
+mod payload;
+mod pressure;
 mod program;
+mod push;
+mod schedule;
+mod select;
 pub mod state;
 
+pub use compile::compile;
 pub use error::Error;
 pub use options::{Key, Options, Simd};
 pub use program::*;

@@ -1,0 +1,134 @@
+//! The way of a pipeline through the back end.
+
+use crate::allocate::Prepared;
+use crate::bindings::Bindings;
+use crate::interface::{Interface, interfaces};
+use crate::payload::Payload;
+use crate::push::PushPlan;
+use crate::select::{Job, select};
+use crate::{Error, Kernel, Launch, Options, Program, Simd, divergence, finish, launch, lower, pressure};
+use alloc::string::ToString;
+use alloc::vec;
+use alloc::vec::Vec;
+use tepui_ir::Shader;
+use tepui_isa::GRF_COUNT;
+
+/// The payload leaves at least this many registers free for computing.
+const WORKING_REGISTERS: u32 = 32;
+const MOST_SCRATCH_BYTES: u64 = 2 << 20;
+
+/// Optimizes, links and compiles `shaders`, which are in pipeline order.
+pub fn compile(mut shaders: Vec<Shader>, options: &Options) -> Result<Vec<Program>, Error> {
+    let Options { optimize, exact, verify, .. } = *options;
+    tepui_opt::optimize_pipeline(&mut shaders, &tepui_opt::Options { optimize, exact, verify })?;
+    let interfaces = interfaces(&shaders, &options.key)?;
+    shaders.into_iter().zip(&interfaces).map(|(shader, interface)| compile_stage(shader, interface, options)).collect()
+}
+
+fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -> Result<Program, Error> {
+    let key = &options.key;
+    let bindings = Bindings::new(&shader, key, launch::render_targets(&shader, key)?)?;
+    lower::lower(&mut shader, &bindings, interface, options)?;
+    let described = launch::describe(&shader, interface, key)?;
+    let widths = widths(&shader, &described, options)?;
+    let widest = widths[0];
+    let room = (GRF_COUNT - WORKING_REGISTERS).saturating_sub(Payload::new(&shader, &described, 0, widest).end);
+    let push = PushPlan::new(&shader, key, room)?;
+    let divergent = divergence::find_divergent(&shader.func, shader.stage);
+    let estimate = pressure::estimate(&shader.func, &divergent);
+
+    // The estimate rules widths out; the selected code, which costs little, decides between the rest.
+    let narrowest = widths[widths.len() - 1];
+    let mut candidates = widths.into_iter().filter(|&simd| simd == narrowest || estimate.may_fit(simd));
+    let (simd, launch, payload, prepared) = loop {
+        let simd = candidates.next().unwrap_or(narrowest);
+        let (mut launch, payload) = (described.clone(), Payload::new(&shader, &described, push.registers(), simd));
+        if payload.end > GRF_COUNT - 4 && simd != narrowest {
+            continue;
+        }
+        Error::check_limit("registers for its inputs", payload.end.into(), (GRF_COUNT - 4).into())?;
+        if let Launch::Compute(launch) = &mut launch {
+            payload.complete(launch, simd);
+        }
+        let job = Job {
+            shader: &shader,
+            options,
+            bindings: &bindings,
+            interface,
+            push: &push,
+            launch: &launch,
+            divergent: &divergent,
+        };
+        let prepared = Prepared::new(select(&job, &payload, simd, estimate.is_tight(simd))?);
+        if simd == narrowest || prepared.pressure <= pressure::COMFORTABLE {
+            break (simd, launch, payload, prepared);
+        }
+    };
+
+    let private_bytes = lower::private_bytes(&shader) * u64::from(simd.lanes());
+    Error::check_limit("bytes of scratch space", private_bytes, MOST_SCRATCH_BYTES)?;
+    let allocated = prepared.allocate(private_bytes as u32, options.verify)?;
+    Error::check_limit("bytes of scratch space", allocated.scratch_bytes.into(), MOST_SCRATCH_BYTES)?;
+    let code = finish::finish(allocated.insts, options)?;
+    let kernel = Kernel {
+        simd,
+        offset_bytes: 0,
+        size_bytes: code.len() as u32,
+        payload_start_register: payload.push_start as u8,
+        spills: allocated.spills,
+        fills: allocated.fills,
+    };
+    Ok(Program {
+        stage: shader.stage,
+        code,
+        kernels: vec![kernel],
+        surfaces: bindings.surfaces,
+        samplers: bindings.samplers,
+        push: push.ranges,
+        scratch_bytes_per_thread: if allocated.scratch_bytes == 0 {
+            0
+        } else {
+            allocated.scratch_bytes.next_power_of_two().max(1024)
+        },
+        writes_memory: shader.func.body.iter().any(|&value| launch::writes_memory(shader.func[value].op)),
+        constant_data: shader.constant_data,
+        launch,
+    })
+}
+
+/// The widths worth trying, best first. SIMD32 is seldom faster than SIMD16, so it runs only where it must.
+fn widths(shader: &Shader, launch: &Launch, options: &Options) -> Result<Vec<Simd>, Error> {
+    let (least, best) = match launch {
+        Launch::Compute(_) => {
+            let invocations =
+                shader.modes.workgroup_size.iter().fold(1u64, |all, &size| all.saturating_mul(size.into()));
+            let threads = u64::from(options.target.max_threads_per_group());
+            Error::check_limit("invocations in a work group", invocations, threads * 32)?;
+            if invocations == 0 {
+                return Err(Error::Invalid("the work group is empty".into()));
+            }
+            let fits = |simd: &Simd| invocations <= threads * u64::from(simd.lanes());
+            (
+                Simd::ALL.into_iter().find(fits).unwrap_or(Simd::Simd32),
+                if invocations <= 8 { Simd::Simd8 } else { Simd::Simd16 },
+            )
+        }
+        // A second colour and a stencil value exist only in messages of eight lanes.
+        Launch::Fragment(launch) if !launch.dual_source && !launch.writes_stencil => (Simd::Simd8, Simd::Simd16),
+        _ => return Ok(vec![Simd::Simd8]),
+    };
+    Ok(match options.simd {
+        Some(forced) => vec![forced.max(least)],
+        None if best > least => vec![best, least],
+        None => vec![least],
+    })
+}
+
+impl From<tepui_opt::Error> for Error {
+    fn from(error: tepui_opt::Error) -> Self {
+        match error {
+            tepui_opt::Error::Internal { .. } => Self::Internal { pass: "the optimizer", found: error.to_string() },
+            _ => Self::Invalid(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! From allocated instructions to a kernel's bytes.
+
+use crate::{Error, Options, jumps, schedule};
+use alloc::format;
+use alloc::string::ToString;
+use alloc::vec::Vec;
+use tepui_isa::{Inst, Kernel, Target, check_kernel, encode_kernel, widest_exec_size};
+
+pub fn finish(mut insts: Vec<Inst>, options: &Options) -> Result<Vec<u8>, Error> {
+    let target = options.target;
+    split_wide(&mut insts, target);
+    jumps::tidy(&mut insts);
+    if options.optimize {
+        insts = schedule::schedule(&insts, target);
+    }
+    jumps::link(&mut insts);
+    if options.verify {
+        check_kernel(target, &Kernel::native(insts.clone())).map_err(|error| Error::Internal {
+            pass: "code generation",
+            found: format!("{error}: {}", insts[error.index.min(insts.len() - 1)]),
+        })?;
+    }
+    encode_kernel(target, &insts).map_err(|error| Error::Internal { pass: "encoding", found: error.to_string() })
+}
+
+/// Splits the instructions that have more lanes than their types and regions allow.
+fn split_wide(insts: &mut Vec<Inst>, target: Target) {
+    let is_too_wide = |inst: &Inst| inst.exec_size > 1 && widest_exec_size(target, inst) < inst.exec_size;
+    if let Some(first) = insts.iter().position(is_too_wide) {
+        for inst in insts.split_off(first) {
+            match widest_exec_size(target, &inst) {
+                size if size < inst.exec_size => insts.extend(inst.parts(size)),
+                _ => insts.push(inst),
+            }
+        }
+    }
+}

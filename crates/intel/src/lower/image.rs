@@ -1,0 +1,144 @@
+//! Storage images: converts the texels of formats that the hardware cannot read.
+
+use super::memory::atomically;
+use super::{Lowered, Lowering, Values, emit, for_each_distinct, one};
+use crate::Error;
+use smallvec::SmallVec;
+use tepui_ir::AluOp::*;
+use tepui_ir::Width::{W16, W32};
+use tepui_ir::{AtomicOp, Builder, Dim, Encoding, Image, ImageFormat, ImageType, Inst, Op, ResourceKind, Value};
+
+impl Lowering<'_> {
+    fn storage_image(&self, image: Image) -> Option<(ImageType, Option<ImageFormat>)> {
+        match self.shader.resource(image.resource).kind {
+            ResourceKind::StorageImage(ty, format) => Some((ty, format)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn image_is_needed(&self, value: Value, image: Image) -> bool {
+        let func = &self.shader.func;
+        let is_special = |(ty, _): (ImageType, _)| ty.dim == Dim::Multisampled || ty.dim == Dim::Cube && ty.arrayed;
+        func.constant(func.args(value)[0]).is_none()
+            || self.storage_image(image).is_none_or(is_special)
+            || self.bindings.view(self.shader, image.resource).is_some()
+            || matches!(func[value].op, Op::ImageAtomic(_, op) if is_float(op) || func.width(value) != W32)
+    }
+
+    pub(super) fn lower_image(&self, b: &mut Builder, inst: Inst, image: Image, args: &[Value]) -> Lowered {
+        let (ty, format) =
+            self.storage_image(image).ok_or_else(|| Error::Invalid("an image op has no image".into()))?;
+        match inst.op {
+            Op::ImageSize(_) => {}
+            _ if ty.dim == Dim::Multisampled => return Err(Error::Unsupported("multisampled storage images".into())),
+            Op::ImageAtomic(_, op) if inst.ty.width != W32 || matches!(op, AtomicOp::FMin | AtomicOp::FMax) => {
+                return Err(Error::Unsupported("64-bit atomics, and float minima and maxima, on images".into()));
+            }
+            _ => {}
+        }
+        let converted = format.filter(|_| self.bindings.view(self.shader, image.resource).is_some());
+        let mut args = SmallVec::<[Value; 8]>::from_slice(args);
+        let data = (1 + ty.texel_coords()).min(args.len());
+        if let (Op::ImageStore(_), Some(format)) = (inst.op, converted) {
+            let texel = encode(b, format, &args[data..]);
+            args[data..].copy_from_slice(&texel);
+        }
+        let index = self.clamp_index(b, image.resource, args[0]);
+        let mut result = for_each_distinct(b, &[index], image.non_uniform, inst.ty, |b, index| {
+            args[0] = index[0];
+            let Op::ImageAtomic(_, op) = inst.op else { return emit(b, inst.op, inst.ty, &args) };
+            let (address, operands) = args.split_at(data);
+            one(atomically(b, op, operands, |b, op, operands| {
+                b.emit(Op::ImageAtomic(image, op), W32, &[address, operands].concat())
+            }))
+        });
+        match (inst.op, converted) {
+            (Op::ImageLoad(_), Some(format)) => result = decode(b, format, &result),
+            (Op::ImageSize(_), _) if ty.dim == Dim::Cube && ty.arrayed => result[2] = b.alu_imm(UDiv, result[2], 6),
+            _ => {}
+        }
+        Ok(result)
+    }
+}
+
+fn is_float(op: AtomicOp) -> bool {
+    matches!(op, AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax)
+}
+
+/// For each channel: the word of the view that holds it, its offset there, and its width.
+fn channels(format: ImageFormat) -> impl Iterator<Item = (usize, u64, u64)> {
+    let is_packed = !format.bits[0].is_power_of_two();
+    (0..4).map(move |channel| {
+        let before = format.bits[..channel].iter().map(|&bits| u64::from(bits)).sum();
+        if is_packed { (0, before, format.bits[channel].into()) } else { (channel, 0, format.bits[channel].into()) }
+    })
+}
+
+fn with_float(b: &mut Builder, op: tepui_ir::AluOp, x: Value, number: f64) -> Value {
+    let constant = b.float(W32, number);
+    b.alu(op, [x, constant])
+}
+
+fn decode(b: &mut Builder, format: ImageFormat, words: &[Value]) -> Values {
+    let is_signed = matches!(format.encoding, Encoding::Snorm | Encoding::Sint);
+    let is_integer = matches!(format.encoding, Encoding::Uint | Encoding::Sint);
+    let channel = |(index, (word, offset, bits)): (usize, (usize, u64, u64))| {
+        if bits == 0 {
+            return if is_integer { b.u32((index == 3).into()) } else { b.float(W32, u8::from(index == 3).into()) };
+        }
+        let field = [words[word], b.u32(offset as u32), b.u32(bits as u32)];
+        let raw = match is_signed {
+            true => b.alu(IBitExtract, field),
+            false if bits.is_power_of_two() && offset == 0 => words[word],
+            false => b.alu(UBitExtract, field),
+        };
+        let scale = 1.0 / ((1u64 << (bits - u64::from(is_signed))) - 1) as f64;
+        match format.encoding {
+            Encoding::Uint | Encoding::Sint => raw,
+            Encoding::Unorm | Encoding::Snorm => {
+                let number = b.convert(IToF, W32, raw);
+                let scaled = with_float(b, FMul, number, scale);
+                if is_signed { with_float(b, FMax, scaled, -1.0) } else { scaled }
+            }
+            // The small floats are the top of a half, without its sign.
+            Encoding::Float => {
+                let aligned = b.alu_imm(Shl, raw, 15 - bits);
+                let half = b.convert(UConvert, W16, aligned);
+                b.convert(FConvert, W32, half)
+            }
+        }
+    };
+    channels(format).enumerate().map(channel).collect()
+}
+
+fn encode(b: &mut Builder, format: ImageFormat, texel: &[Value]) -> [Value; 4] {
+    let mut words = [None; 4];
+    for ((word, offset, bits), &x) in channels(format).zip(texel).filter(|(channel, _)| channel.2 != 0) {
+        let mask = (1 << bits) - 1;
+        let field = match format.encoding {
+            Encoding::Uint => b.alu_imm(UMin, x, mask),
+            Encoding::Sint => {
+                let below = b.alu_imm(IMin, x, mask >> 1);
+                b.alu_imm(IMax, below, !(mask >> 1))
+            }
+            Encoding::Unorm | Encoding::Snorm => {
+                let is_signed = format.encoding == Encoding::Snorm;
+                let above = with_float(b, FMax, x, if is_signed { -1.0 } else { 0.0 });
+                let clamped = with_float(b, FMin, above, 1.0);
+                let scaled = with_float(b, FMul, clamped, (mask >> u32::from(is_signed)) as f64);
+                let rounded = b.alu(FRoundEven, [scaled]);
+                b.convert(FToI, W32, rounded)
+            }
+            Encoding::Float => {
+                let positive = with_float(b, FMax, x, 0.0);
+                let half = b.convert(FConvert, W16, positive);
+                let raw = b.convert(UConvert, W32, half);
+                b.alu_imm(UShr, raw, 15 - bits)
+            }
+        };
+        let masked = b.alu_imm(And, field, mask);
+        let placed = b.alu_imm(Shl, masked, offset);
+        words[word] = Some(words[word].map_or(placed, |others| b.alu(Or, [others, placed])));
+    }
+    words.map(|word| word.unwrap_or_else(|| b.undef(W32)))
+}

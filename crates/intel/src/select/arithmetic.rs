@@ -1,0 +1,355 @@
+//! Arithmetic on floats and integers.
+
+use super::Selector;
+use super::emit::{Emitted, Lanes};
+use super::uses::{Takes, is_deferred, masked_constant, operand_takes};
+use super::val::{Home, Val, natural_size};
+use crate::Error;
+use crate::mir::Mir;
+use alloc::format;
+use smallvec::SmallVec;
+use tepui_ir::AluOp::{self, *};
+use tepui_ir::{Op, Scalar, Shape, Value, Width};
+use tepui_isa::{CondMod, Detail, Flag, GRF_BYTES, Inst, MathFn, Opcode, Reg, Type};
+
+/// The type in which `op` reads operands of `width`.
+pub fn operand_type(op: AluOp, width: Width) -> Type {
+    let is_unsigned = matches!(
+        op,
+        UMulHigh
+            | UDiv
+            | UMod
+            | UMin
+            | UMax
+            | And
+            | Or
+            | Xor
+            | Not
+            | UShr
+            | BitCount
+            | BitReverse
+            | FindLsb
+            | UFindMsb
+            | UBitExtract
+            | BitInsert
+            | ULt
+            | UGe
+            | UConvert
+            | UToF
+            | Select
+            | Pack
+            | UnpackHigh
+    );
+    match width {
+        Width::W1 => Type::D,
+        _ if op.reads_floats() => Type::float(width.bytes()),
+        _ => Type::int(width.bytes(), !is_unsigned),
+    }
+}
+
+/// Bytes are computed as words, whose upper half then means nothing.
+pub fn result_type(operands: Type) -> Type {
+    if operands.size() == 1 { Type::int(2, operands.is_signed()) } else { operands }
+}
+
+/// The instruction of an op whose two operands may change places.
+pub fn commutative_instruction(op: AluOp) -> Option<(Opcode, Option<CondMod>)> {
+    Some(match op {
+        IAdd | FAdd => (Opcode::Add, None),
+        IMul | FMul => (Opcode::Mul, None),
+        And => (Opcode::And, None),
+        Or => (Opcode::Or, None),
+        Xor => (Opcode::Xor, None),
+        IMin | UMin | FMin => (Opcode::Sel, Some(CondMod::Lt)),
+        IMax | UMax | FMax => (Opcode::Sel, Some(CondMod::Ge)),
+        _ => return None,
+    })
+}
+
+fn math_function(op: AluOp) -> Option<MathFn> {
+    Some(match op {
+        FRcp => MathFn::Inv,
+        FSqrt => MathFn::Sqrt,
+        FRsq => MathFn::Rsqrt,
+        FExp2 => MathFn::Exp,
+        FLog2 => MathFn::Log,
+        FPow => MathFn::Pow,
+        FSin => MathFn::Sin,
+        FCos => MathFn::Cos,
+        UDiv | IDiv => MathFn::IntQuot,
+        UMod | IRem => MathFn::IntRem,
+        _ => return None,
+    })
+}
+
+impl Selector<'_> {
+    pub fn operand(&mut self, value: Value, op: AluOp, index: usize) -> Val {
+        let arg = self.func.args(value)[index];
+        self.read(arg, operand_type(op, self.func.width(arg)), operand_takes(self.func, value, op, index))
+    }
+
+    pub fn operands<const N: usize>(&mut self, value: Value, op: AluOp) -> [Val; N] {
+        core::array::from_fn(|index| self.operand(value, op, index))
+    }
+
+    pub fn arithmetic(&mut self, value: Value, op: AluOp, args: &[Value]) -> Result<Val, Error> {
+        let (width, from) = (self.func.width(value), self.func.width(args[0]));
+        if let Some(val) = self.folded(op, width, args).or_else(|| self.carry(value)) {
+            return Ok(val);
+        } else if is_deferred(self.func, &self.uses, value) {
+            return Ok(Val::DEFERRED);
+        } else if !matches!(op, IMul | FConvertRtz | UConvert | IConvert) && tepui_opt::needs_expanding(op, width, from)
+        {
+            return Err(Error::Internal { pass: "selection", found: format!("`{}` was not lowered", op.name()) });
+        }
+        self.set_rounding_for(op, width);
+        Ok(match op {
+            FNeg | INeg => self.operand(value, op, 0).negated(),
+            FAbs | IAbs => Val { abs: true, negate: false, ..self.operand(value, op, 0) },
+            FSat => self.saturate(value, args[0]),
+            FFloor => self.unary(value, op, Opcode::Rndd),
+            FCeil => self.unary(value, op, Opcode::Rndu),
+            FTrunc => self.unary(value, op, Opcode::Rndz),
+            FRoundEven => self.unary(value, op, Opcode::Rnde),
+            FFract => self.unary(value, op, Opcode::Frc),
+            FFma | FLerp => {
+                let [a, b, c] = self.operands(value, op);
+                if op == FFma {
+                    self.ternary(value, Opcode::Mad, [c, a, b])
+                } else {
+                    self.ternary(value, Opcode::Lrp, [c, b, a])
+                }
+            }
+            ISub => {
+                let [a, b] = self.operands(value, op);
+                self.binary(value, IAdd, a, b.negated())
+            }
+            IMul => self.multiply(value, args),
+            UMulHigh | IMulHigh => self.multiply_high(value, op),
+            Select => self.select(value, args),
+            IAdd | FAdd | FMul | IMin | IMax | UMin | UMax | FMin | FMax => {
+                let [a, b] = self.operands(value, op);
+                self.binary(value, op, a, b)
+            }
+            _ => match (math_function(op), op.shape()) {
+                (Some(function), _) => self.math(value, op, function),
+                (_, Shape::Compare) => self.compare_into_register(value, op),
+                (_, Shape::Convert | Shape::Pack | Shape::Unpack) => self.convert(value, op, args),
+                _ => self.bits(value, op, args),
+            },
+        })
+    }
+
+    /// The SIMD width is a constant only from here on.
+    fn folded(&self, op: AluOp, width: Width, args: &[Value]) -> Option<Val> {
+        let scalar = |&arg: &Value| Some(Scalar::new(self.func.width(arg), self.val(arg).bits()?));
+        let bits = op.eval(width, &args.iter().map(scalar).collect::<Option<SmallVec<[_; 4]>>>()?).bits;
+        Some(if width == Width::W1 {
+            Val::imm(Type::D, bits.wrapping_neg())
+        } else {
+            Val::imm(Type::int(width.bytes(), false), bits)
+        })
+    }
+
+    /// Computes `value` with one instruction.
+    pub fn finish(&mut self, value: Value, op: Opcode, ty: Type, sources: &[Val]) -> (Val, Emitted<'_>) {
+        let dst = self.result(value, ty, ty.size() as u8);
+        (dst, self.emit(op, dst, sources))
+    }
+
+    pub fn unary(&mut self, value: Value, op: AluOp, opcode: Opcode) -> Val {
+        let source = self.operand(value, op, 0);
+        self.finish(value, opcode, result_type(source.ty), &[source]).0
+    }
+
+    /// Only the second of two sources can be an immediate, and of at most 32 bits.
+    pub fn as_second(&mut self, val: Val) -> Val {
+        if val.ty.size() == 8 { self.in_register(val) } else { val }
+    }
+
+    pub fn binary(&mut self, value: Value, op: AluOp, a: Val, b: Val) -> Val {
+        let (opcode, cond) = commutative_instruction(op).unwrap_or((Opcode::Add, None));
+        let (a, b) = if a.is_imm() { (b, a) } else { (a, b) };
+        let sources = [self.in_register(a), self.as_second(b)];
+        let (dst, emitted) =
+            self.finish(value, opcode, result_type(operand_type(op, self.func.width(value))), &sources);
+        emitted.with(|inst| Inst { cond, ..inst });
+        dst
+    }
+
+    fn math(&mut self, value: Value, op: AluOp, function: MathFn) -> Val {
+        let mut sources = [Val::DEFERRED; 2];
+        for (index, source) in sources.iter_mut().enumerate().take(op.arity()) {
+            let operand = self.operand(value, op, index);
+            *source = if index == 0 || operand.ty == Type::HF { self.in_register(operand) } else { operand };
+        }
+        let (dst, emitted) = self.finish(value, Opcode::Math, sources[0].ty, &sources[..op.arity()]);
+        emitted.with(|inst| Inst { detail: Detail::Math(function), ..inst });
+        dst
+    }
+
+    /// Three-source instructions take no immediates and no gaps, and write whole rows of 16 bytes. So a uniform result
+    /// is the first lane of a register of its own.
+    pub fn ternary(&mut self, value: Value, op: Opcode, sources: [Val; 3]) -> Val {
+        let (ty, uniform) = (sources[0].ty, self.is_uniform(value));
+        let lanes = if uniform { Lanes::unmasked((GRF_BYTES / ty.size()).min(8) as u8) } else { self.all_lanes() };
+        let place =
+            |this: &mut Self| if uniform { this.block(GRF_BYTES, ty) } else { this.per_lane(ty, ty.size() as u8) };
+        let sources = sources.map(|source| {
+            let is_scalar = source.is_uniform() && ty.size() < 8 && source.offset % 4 == 0;
+            if is_scalar || u32::from(source.pitch) == ty.size() && source.offset % 16 == 0 {
+                return self.in_register(source);
+            }
+            let (copy, bits) = (place(self), Type::int(ty.size(), false));
+            self.emit_for(
+                lanes,
+                Opcode::Mov,
+                copy.typed(bits),
+                &[Val { negate: false, abs: false, ..source }.typed(bits)],
+            );
+            Val { negate: source.negate, abs: source.abs, ..copy }
+        });
+        let dst = place(self);
+        self.selected[value].writer = Some(self.code.insts.len() as u32);
+        self.emit_for(lanes, op, dst, &sources);
+        if uniform { dst.spaced(0) } else { dst }
+    }
+
+    /// The instructions that alone wrote `value`, if it is just what they wrote.
+    pub fn writers(&mut self, value: Value) -> Option<&mut [Mir]> {
+        let selected = self.selected[value];
+        let first = selected.writer.filter(|_| self.job.options.optimize && !selected.val.is_modified())? as usize;
+        let count = if let Home::Halves(_) = selected.val.home { 2 } else { 1 };
+        Some(&mut self.code.insts[first..first + count])
+    }
+
+    fn saturate(&mut self, value: Value, x: Value) -> Val {
+        let ty = Type::float(self.func.width(x).bytes());
+        let can_saturate = |inst: &Inst| {
+            inst.dst.ty == ty && inst.op != Opcode::Frc && (inst.cond.is_none() || inst.op == Opcode::Sel)
+        };
+        let is_only_use = self.uses[x].count == 1;
+        if let Some(writers) = self.writers(x).filter(|writers| is_only_use && can_saturate(&writers[0].inst)) {
+            Emitted(writers).with(|inst| Inst { saturate: true, ..inst });
+            self.selected[value].writer = self.selected[x].writer;
+            return self.val(x);
+        }
+        let source = self.operand(value, FSat, 0);
+        let (dst, emitted) = self.finish(value, Opcode::Mov, ty, &[source]);
+        emitted.with(|inst| Inst { saturate: true, ..inst });
+        dst
+    }
+
+    /// `factor` as a word, if it is known to fit in one: a product of two dwords takes twice as long.
+    fn as_word(&mut self, factor: Value, val: Val) -> Option<Val> {
+        match val.bits() {
+            _ if val.ty.size() < 4 => Some(val),
+            Some(bits) if bits <= 0xffff => Some(val.typed(Type::UW)),
+            Some(bits) => i16::try_from(bits as i32).ok().map(|_| val.typed(Type::W)),
+            None => (self.job.options.optimize && self.known(factor).fits_in(16)).then(|| val.typed(Type::UW)),
+        }
+    }
+
+    fn multiply(&mut self, value: Value, args: &[Value]) -> Val {
+        let [mut a, mut b] = self.operands(value, IMul);
+        match self.func.width(value) {
+            Width::W64 => {
+                let dst = self.fresh(self.is_uniform(value), Type::UQ, 8);
+                let is_small = [0, 1].map(|index| self.job.options.optimize && self.known(args[index]).fits_in(32));
+                self.multiply_wide(self.lanes_of(dst), dst, [a, b], is_small);
+                return dst;
+            }
+            Width::W32 => match self.as_word(args[1], b) {
+                Some(word) => b = word,
+                None => (a, b) = self.as_word(args[0], a).map_or((a, b), |word| (b, word)),
+            },
+            _ => {}
+        }
+        // The dword must come first, even if it is a constant.
+        if a.ty.size() > b.ty.size() {
+            a = self.in_register(a);
+        }
+        self.binary(value, IMul, a, b)
+    }
+
+    /// A 64-bit product. `dst` may be one of the factors. `is_small` says whose upper half is zero.
+    pub fn multiply_wide(&mut self, lanes: Lanes, dst: Val, factors: [Val; 2], is_small: [bool; 2]) {
+        let (a, b) = if factors[0].is_imm() { (1, 0) } else { (0, 1) };
+        let half = |factor: usize, offset: u32| factors[factor].field(offset, Type::UD);
+        let mut crossed = SmallVec::<[Val; 2]>::new();
+        for (factor, sources) in [(a, [half(a, 4), half(b, 0)]), (b, [half(a, 0), half(b, 4)])] {
+            if !is_small[factor] {
+                let product = self.temporary(dst, Type::UD);
+                self.emit_for(lanes, Opcode::Mul, product, &sources);
+                crossed.push(product);
+            }
+        }
+        self.emit_for(lanes, Opcode::Mul, dst.typed(Type::UQ), &[half(a, 0), half(b, 0)]);
+        for product in crossed {
+            self.emit_for(lanes, Opcode::Add, dst.field(4, Type::UD), &[dst.field(4, Type::UD), product]);
+        }
+    }
+
+    /// The upper half of a 64-bit product, where there are such; otherwise through the accumulator, which holds eight.
+    fn multiply_high(&mut self, value: Value, op: AluOp) -> Val {
+        let [a, b] = self.operands(value, op);
+        let (a, b) = if a.is_imm() { (b, a) } else { (a, b) };
+        if self.job.options.target.has_64bit_types() {
+            let product = self.fresh(self.is_uniform(value), Type::int(8, op == IMulHigh), 8);
+            self.emit(Opcode::Mul, product, &[a, b]);
+            return product.field(4, a.ty);
+        }
+        let dst = self.fresh(self.is_uniform(value), a.ty, 4);
+        let accumulator = Val::new(Home::Architecture(Reg::Acc(0)), a.ty, 4);
+        for lanes in self.lanes_of(dst).slices(8) {
+            self.emit_for(lanes, Opcode::Mul, accumulator, &[a, b.typed(Type::UW)]);
+            self.emit_for(lanes, Opcode::Mach, dst, &[a, b]).with(|inst| Inst { acc_write: true, ..inst });
+        }
+        dst
+    }
+
+    /// Whether a float instruction, which may flush denormals, can be trusted with `value`.
+    fn is_float(&self, value: Value) -> bool {
+        match self.func[value].op {
+            Op::Const(bits) => {
+                bits == 0
+                    || bits >> (self.func.width(value).bits() - 6) & 0x1f != 0
+                        && !Scalar::new(self.func.width(value), bits).float().is_nan()
+            }
+            Op::Alu(op) => op.reads_floats() && op.shape() == Shape::Same || matches!(op, UToF | IToF | FConvert),
+            op => matches!(op, Op::Interpolate(..) | Op::Derivative(_) | Op::Undef),
+        }
+    }
+
+    fn select(&mut self, value: Value, args: &[Value]) -> Val {
+        let width = self.func.width(value);
+        if let Some((bits, when)) = masked_constant(self.func, value) {
+            let condition = self.operand(value, Select, 0);
+            return self.binary(
+                value,
+                And,
+                if when { condition } else { condition.inverted() },
+                Val::dword(bits as u32),
+            );
+        }
+        let has_form = |form| args[1..].iter().any(|&arg| Self::forms(self.val(arg), width).includes(form));
+        let is_negation = |a: Value, b: Value| matches!(self.func.alu(a), Some((FNeg | FAbs, &[x])) if x == b);
+        let both_floats = args[1..].iter().all(|&arg| self.is_float(arg))
+            || is_negation(args[1], args[2])
+            || is_negation(args[2], args[1]);
+        let (ty, takes) = match width {
+            Width::W1 => (Type::D, Takes::PLAIN),
+            Width::W8 => (Type::UB, Takes::PLAIN),
+            _ if both_floats && !self.job.options.exact => (Type::float(width.bytes()), Takes::FLOAT_MODIFIER),
+            _ => (Type::int(width.bytes(), has_form(Takes::INTEGER_MODIFIER)), Takes::INTEGER_MODIFIER),
+        };
+        let [a, b] = [1, 2].map(|index| self.read(args[index], ty, takes | Takes::STRIDE));
+        let swapped = a.is_imm() && !b.is_imm();
+        let (a, b) = if swapped { (b, a) } else { (a, b) };
+        let sources = [self.in_register(a), self.as_second(b)];
+        let (flag, predicate): (Flag, _) = self.condition(args[0], swapped);
+        let dst = self.result(value, result_type(ty), natural_size(width));
+        self.emit(Opcode::Sel, dst, &sources).with(|inst| inst.predicated(predicate, flag));
+        dst
+    }
+}

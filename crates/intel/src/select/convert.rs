@@ -1,0 +1,90 @@
+//! Conversions, and values that are parts of others.
+//!
+//! An instruction that narrows must leave gaps between its results, as wide as its operands (Tiger Lake manual,
+//! volume 9, "Register Region Restrictions"). Readers that can take the gaps do, and then nothing packs the value.
+
+use super::Selector;
+use super::uses::Takes;
+use super::val::{Val, natural_size};
+use tepui_ir::AluOp::{self, *};
+use tepui_ir::{Value, Width};
+use tepui_isa::{Opcode, Type};
+
+impl Selector<'_> {
+    pub fn convert(&mut self, value: Value, op: AluOp, args: &[Value]) -> Val {
+        let (to, from) = (self.func.width(value), self.func.width(args[0]));
+        let unsigned = Type::int(to.bytes(), false);
+        match op {
+            Pack => self.pack(value, args),
+            UnpackHigh => self.raw(args[0]).field(to.bytes(), unsigned),
+            UConvert | IConvert if from == Width::W1 => self.number_of_condition(value, op),
+            UConvert | IConvert if to <= from => self.raw(args[0]).typed(unsigned),
+            UConvert | IConvert => self.operand(value, op, 0),
+            FToU | FToI => {
+                let source = self.operand(value, op, 0);
+                self.converting_move(value, Type::int(natural_size(to).into(), op == FToI), source)
+            }
+            _ => {
+                let mut source = self.operand(value, op, 0);
+                if op == UToF && source.ty.is_signed() {
+                    source = self.materialize(source, from, source.is_uniform()).typed(Type::UD);
+                }
+                self.converting_move(value, Type::float(to.bytes()), source)
+            }
+        }
+    }
+
+    /// Between integers and halves, the results must be a dword apart too.
+    fn converting_move(&mut self, value: Value, ty: Type, source: Val) -> Val {
+        let with_half = (ty == Type::HF || source.ty == Type::HF) && ty.is_float() != source.ty.is_float();
+        let dst = self.result(value, ty, ty.size().max(source.ty.size()).max(if with_half { 4 } else { 0 }) as u8);
+        self.emit(Opcode::Mov, dst, &[source]);
+        dst
+    }
+
+    /// True is all ones, so 1 is its negation.
+    fn number_of_condition(&mut self, value: Value, op: AluOp) -> Val {
+        let (condition, to) = (self.operand(value, op, 0), self.func.width(value));
+        let ones = condition.typed(Type::int(condition.ty.size().min(to.bytes()), true));
+        match op {
+            IConvert => ones,
+            _ if ones.ty.size() == to.bytes() && self.uses[value].takes.includes(Takes::INTEGER_MODIFIER) => {
+                ones.negated()
+            }
+            _ => self.finish(value, Opcode::Mov, Type::int(natural_size(to).into(), true), &[ones.negated()]).0,
+        }
+    }
+
+    fn pack(&mut self, value: Value, halves: &[Value]) -> Val {
+        let width = self.func.width(value);
+        let (ty, size) = (Type::int(width.bytes() / 2, false), width.bytes() / 2);
+        let [low, high] = [halves[0], halves[1]].map(|half| self.raw(half));
+        let is_whole = u32::from(low.offset) % width.bytes() == 0 && u32::from(low.pitch) % width.bytes() == 0;
+        if !low.is_imm() && is_whole && high == low.field(size, ty) {
+            return low.typed(Type::int(width.bytes(), false));
+        } else if high.bits() == Some(0) {
+            return low;
+        }
+        let dst = self.fresh(self.is_uniform(value), Type::int(width.bytes(), false), natural_size(width));
+        for (index, source) in [low, high].into_iter().enumerate() {
+            let half = dst.field(index as u32 * size, ty);
+            if !self.redirect(halves[index], half) {
+                self.emit(Opcode::Mov, half, &[source]);
+            }
+        }
+        dst
+    }
+
+    /// Makes the narrowing instruction that computed `value` write to `dst` instead, if nothing else reads it.
+    fn redirect(&mut self, value: Value, dst: Val) -> bool {
+        let (val, is_near) = (self.val(value), self.selected[value].writer >= Some(self.block_start as u32));
+        let fits =
+            is_near && self.uses[value].count == 1 && val.pitch == dst.pitch && val.ty == Type::HF && !dst.is_uniform();
+        let Some(writers) = self.writers(value).filter(|_| fits) else { return false };
+        for mir in writers {
+            let dst = dst.typed(val.ty).starting_at(mir.inst.group);
+            (mir.inst.dst, mir.dst) = (dst.as_dst(), dst.vreg());
+        }
+        true
+    }
+}

@@ -1,0 +1,158 @@
+//! Ops across the lanes of a thread.
+
+use super::Selector;
+use super::arithmetic::{commutative_instruction, operand_type, result_type};
+use super::emit::Lanes;
+use super::uses::Takes;
+use super::val::{HALF, Home, Val};
+use crate::mir::Form;
+use tepui_ir::{AluOp, SubgroupOp, Value};
+use tepui_isa::{CondMod, GRF_BYTES, Inst, Opcode, Region, Type};
+
+impl Selector<'_> {
+    /// Each lane's number, as a word.
+    pub fn make_lane_index(&mut self) {
+        let index = self.block(u32::from(self.simd) * 2, Type::UW);
+        self.emit_for(Lanes::REGISTER, Opcode::Mov, index, &[Val::imm(Type::UV, 0x7654_3210)]);
+        for done in (3..self.simd.ilog2()).map(|step| 1 << step) {
+            let lanes = Lanes::unmasked(done);
+            self.emit_for(lanes, Opcode::Add, index.starting_at(done), &[index, Val::word(done.into())]);
+        }
+        self.lane_index = Some(index);
+    }
+
+    pub fn subgroup(&mut self, value: Value, op: SubgroupOp, args: &[Value]) -> Val {
+        match op {
+            SubgroupOp::Ballot => {
+                let condition = self.raw(args[0]);
+                self.ballot(condition)
+            }
+            SubgroupOp::ReadFirst => {
+                let x = self.raw(args[0]);
+                self.first_live_lane_of(x)
+            }
+            SubgroupOp::Shuffle => {
+                let (x, lane) = (self.raw(args[0]), self.raw(args[1]));
+                self.shuffle(x, lane, false)
+            }
+            SubgroupOp::Reduce { op, cluster } => self.reduce(value, op, args[0], cluster),
+            SubgroupOp::InclusiveScan(alu) | SubgroupOp::ExclusiveScan(alu) => {
+                let lanes = self.with_identity(alu, args[0], matches!(op, SubgroupOp::ExclusiveScan(_)));
+                self.scan(alu, lanes, self.simd);
+                lanes
+            }
+        }
+    }
+
+    /// A comparison leaves the bits of disabled lanes as they were.
+    fn ballot(&mut self, condition: Val) -> Val {
+        let flag = self.spare_flag();
+        let bits = self.flag_bits(flag);
+        self.emit(Opcode::Mov, bits, &[Val::imm(bits.ty, 0)]);
+        self.emit(Opcode::Mov, Val::null(condition.ty), &[condition]).with(|inst| inst.with_cond(CondMod::Ne, flag));
+        self.touch(flag);
+        self.compute(Opcode::Mov, Type::UD, &[bits])
+    }
+
+    pub fn first_live_lane_of(&mut self, x: Val) -> Val {
+        if x.is_uniform() {
+            return x;
+        }
+        let live = self.ballot(Val::imm(Type::W, 1));
+        let lane = self.compute(Opcode::Fbl, Type::UD, &[live]);
+        self.shuffle(x, lane, true)
+    }
+
+    fn shuffle(&mut self, x: Val, lane: Val, is_in_range: bool) -> Val {
+        if x.is_uniform() {
+            return x;
+        } else if let Some(lane) = lane.bits() {
+            return self.compute(Opcode::Mov, result_type(x.ty), &[x.of_lane(lane as u8 % self.simd)]);
+        }
+        let mut table = x;
+        if let Home::Halves(_) = x.home {
+            table = self.block(u32::from(self.simd) * result_type(x.ty).size(), result_type(x.ty));
+            self.emit(Opcode::Mov, table, &[x]);
+        }
+        let mut lane = lane.typed(Type::UW);
+        if !is_in_range {
+            lane = self.compute(Opcode::And, Type::UW, &[lane, Val::word((self.simd - 1).into())]);
+        }
+        let offsets = self.compute(Opcode::Shl, Type::UW, &[lane, Val::word(table.pitch.ilog2() as u16)]);
+        self.gather(table, offsets)
+    }
+
+    /// Each lane reads the element of `table` that lies `offsets` bytes, a word, after its first.
+    pub fn gather(&mut self, table: Val, offsets: Val) -> Val {
+        let dst = self.temporary(offsets, result_type(table.ty));
+        for lanes in self.lanes_of(dst).slices(if table.ty.size() == 8 { 8 } else { HALF }) {
+            self.emit_for(lanes, Opcode::Mov, dst, &[table.spaced(0), offsets]).form(Form::Gather);
+        }
+        dst
+    }
+
+    /// All lanes of `x` in a row, with the identity of `op` in the disabled ones; if `shifted`, one lane further on.
+    fn with_identity(&mut self, op: AluOp, x: Value, shifted: bool) -> Val {
+        let (width, every) = (self.func.width(x), Lanes::unmasked(self.simd));
+        let (read_as, ty) = (operand_type(op, width), result_type(operand_type(op, width)));
+        let (source, bits) = (self.read(x, read_as, Takes::STRIDE), Type::int(ty.size(), ty.is_signed()));
+        let identity = Val::imm(read_as, op.identity(width).map_or(0, |identity| identity.bits)).typed(bits);
+        let (bytes, margin) = (u32::from(self.simd) * ty.size(), if shifted { GRF_BYTES } else { 0 });
+        let padded = self.block(margin + bytes, bits);
+        let row = padded.field(margin, bits);
+        self.emit_for(every, Opcode::Mov, row, &[identity]);
+        self.emit(Opcode::Mov, row, &[if ty.is_float() { source.typed(bits) } else { source }]);
+        if !shifted {
+            return row.typed(ty);
+        }
+        let (before, moved) = (padded.field(margin - ty.size(), bits), self.block(bytes, bits));
+        self.emit(Opcode::Mov, before.spaced(0), &[identity]);
+        self.emit_for(every, Opcode::Mov, moved, &[before]);
+        moved.typed(ty)
+    }
+
+    fn combine(&mut self, op: AluOp, count: u8, dst: Val, sources: [Val; 2]) {
+        let lanes = Lanes::unmasked(count);
+        match commutative_instruction(op) {
+            _ if op == AluOp::IMul && dst.ty.size() == 8 => self.multiply_wide(lanes, dst, sources, [false; 2]),
+            Some((opcode, cond)) => {
+                drop(self.emit_for(lanes, opcode, dst, &sources).with(|inst| Inst { cond, ..inst }))
+            }
+            None => {}
+        }
+    }
+
+    /// Makes each lane the total of its cluster up to itself: the last of each run is added to all of the next.
+    fn scan(&mut self, op: AluOp, row: Val, cluster: u8) {
+        for run in (0..cluster.ilog2()).map(|step| 1u8 << step) {
+            // A destination's lanes are at most 16 bytes apart.
+            if run == 1 || run == 2 && row.pitch < 8 {
+                let lane = |first| row.starting_at(first).spaced(row.pitch * 2 * run);
+                (run..2 * run).for_each(|first| {
+                    self.combine(op, self.simd / (2 * run), lane(first), [lane(first), lane(run - 1)])
+                });
+            } else {
+                for first in (run..self.simd).step_by(2 * usize::from(run)) {
+                    self.combine(op, run, row.starting_at(first), [row.starting_at(first), row.of_lane(first - 1)]);
+                }
+            }
+        }
+    }
+
+    fn reduce(&mut self, value: Value, op: AluOp, x: Value, cluster: u8) -> Val {
+        let row = self.with_identity(op, x, false);
+        if cluster == 0 || cluster >= self.simd {
+            for count in (1..self.simd.ilog2()).rev().map(|step| 1 << step) {
+                self.combine(op, count, row, [row, row.starting_at(count)]);
+            }
+            let total = self.fresh(true, row.ty, row.pitch);
+            self.combine(op, 1, total, [row.of_lane(0), row.of_lane(1)]);
+            return total;
+        }
+        self.scan(op, row, cluster);
+        let bits = Type::int(row.ty.size(), false);
+        let lasts = row.starting_at(cluster - 1).typed(bits);
+        let source = if cluster == 1 { lasts } else { lasts.through(Region::new(cluster, cluster, 0)) };
+        self.finish(value, Opcode::Mov, bits, &[source]).0
+    }
+}
