@@ -15,6 +15,8 @@ mod program;
 mod retry;
 mod text;
 mod tokens;
+mod virgl;
+mod write;
 
 pub use check::check;
 pub use error::{Error, Place, Problem};
@@ -26,3 +28,5 @@ pub use lower::{Options, to_ir};
 pub use opcode::{Info, OPCODES, Opcode, OutputMode, Section};
 pub use placement::{Binding, Descriptor, Placement, Source, set};
 pub use program::*;
+pub use virgl::beyond_virgl;
+pub use write::{Expand, WriteOptions, Written, from_ir};

@@ -1,0 +1,62 @@
+//! Writes IR as TGSI, in the forms that virglrenderer 0.10 translates correctly.
+//!
+//! 1. `prepare` rewrites the IR until it has only what TGSI has.
+//! 2. `layout` gives descriptors, inputs and outputs their registers.
+//! 3. `select` makes vector instructions over virtual registers, merging channels as they arrive.
+//! 4. `tidy` drops dead channels, and moves results to where they would be copied.
+//! 5. `allocate` packs the virtual registers into temporaries.
+//! 6. `emit` spells out the program.
+
+mod allocate;
+mod code;
+mod emit;
+mod layout;
+mod prepare;
+mod properties;
+mod select;
+mod tidy;
+
+use crate::error::Outcome;
+use crate::{Error, Placement, Program};
+use alloc::vec::Vec;
+use tepui_ir::{AluOp, Builder, Shader, Value, Width};
+
+/// Builds an op, whose result has the given width, from simpler ones. `tepui_opt::expand` is one.
+pub type Expand = fn(&mut Builder, AluOp, Width, &[Value]) -> Option<Value>;
+
+#[derive(Clone, Copy)]
+pub struct WriteOptions<'a> {
+    /// For 64-bit multiplication, division and roots, and for the rarer conversions.
+    pub expand: Expand,
+    /// The length of a descriptor array that has none.
+    pub unsized_array_length: u32,
+    /// Whether the first row of the window is at the bottom, as in OpenGL.
+    pub lower_left_origin: bool,
+    /// If the shader came from TGSI, how it was placed. Its registers and semantics are then kept.
+    pub origin: Option<&'a Placement>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Written {
+    pub program: Program,
+    pub placement: Placement,
+}
+
+pub fn from_ir(shader: &Shader, options: &WriteOptions) -> Result<Written, Error> {
+    write(shader, options).map_err(|problem| problem.at(None))
+}
+
+fn write(shader: &Shader, options: &WriteOptions) -> Outcome<Written> {
+    let shader = prepare::prepare(shader, options.expand)?;
+    let live = select::Liveness::new(&shader.func);
+    let mut layout = layout::Layout::new(&shader, &live, options)?;
+    let mut code = select::select(&shader, &live, &mut layout)?;
+    tidy::tidy(&mut code);
+    let allocation = allocate::allocate(&code, layout.first_free_temporary())?;
+    let body = emit::instructions(&code, &allocation);
+
+    let mut items: Vec<_> = properties::properties(&shader, options)?;
+    let placement = layout.declare(&body.instructions, &mut items);
+    body.finish(&allocation, &mut items);
+    Ok(Written { program: Program { stage: shader.stage, items, places: Vec::new() }, placement })
+}
