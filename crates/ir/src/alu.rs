@@ -68,6 +68,7 @@ macro_rules! alu_ops {
                 match self { $(Self::$op => $name,)* }
             }
 
+            #[inline]
             pub const fn shape(self) -> Shape {
                 match self { $(Self::$op => Shape::$shape,)* }
             }
@@ -77,6 +78,7 @@ macro_rules! alu_ops {
             }
 
             /// Whether the first two operands may change places.
+            #[inline]
             pub const fn commutes(self) -> bool {
                 match self { $(Self::$op => !stringify!($($commutes)?).is_empty(),)* }
             }
@@ -237,6 +239,7 @@ fn toward_zero(width: Width, x: f64) -> Scalar {
 
 impl AluOp {
     /// The result's width, given the last operand's and the first's. Conversions choose their own.
+    #[inline]
     pub fn result_width(self, first: Width, last: Width) -> Option<Width> {
         match self.shape() {
             Shape::Same | Shape::Word | Shape::Shift => Some(first),

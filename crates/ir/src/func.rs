@@ -60,9 +60,11 @@ impl Func {
     }
 
     /// Makes an instruction without placing it in the body.
+    #[inline]
     pub fn make(&mut self, op: Op, ty: Type, exact: bool, args: &[Value]) -> Value {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
-        self.args.extend_from_slice(args);
+        // Too few to be worth a call of `memcpy`.
+        args.iter().for_each(|&arg| self.args.push(arg));
         self.insts.push(Inst { op, ty, exact, first_arg, arg_count })
     }
 
@@ -74,6 +76,7 @@ impl Func {
     }
 
     /// How many instructions were made, dropped ones and constants included.
+    #[inline]
     pub fn value_count(&self) -> usize {
         self.insts.len()
     }

@@ -71,6 +71,23 @@ fn too_few() -> crate::error::Fault {
     invalid!("the instruction has too few operands")
 }
 
+/// The most frequent instructions, by opcode. The general lookup is a search.
+static COMMON_OPS: [Option<Op>; 256] = {
+    use Op::*;
+    #[rustfmt::skip]
+    let common = [
+        Name, MemberName, Decorate, MemberDecorate, TypeVector, TypePointer, Constant, Variable, Load, Store, AccessChain,
+        CompositeExtract, CompositeConstruct, VectorShuffle, ExtInst, IAdd, IMul, FAdd, FSub, FMul, VectorTimesScalar, Dot,
+        Bitcast, BitwiseAnd, Label, Branch, BranchConditional, SelectionMerge, Phi, FunctionParameter, FunctionCall,
+    ];
+    let (mut table, mut index) = ([None; 256], 0);
+    while index < common.len() {
+        table[common[index] as usize] = Some(common[index]);
+        index += 1;
+    }
+    table
+};
+
 #[derive(Clone, Copy)]
 pub struct Instruction<'a> {
     pub op: Op,
@@ -82,7 +99,8 @@ impl<'a> Instruction<'a> {
     #[inline]
     pub fn at(words: &'a [u32], position: usize) -> Result<Self> {
         let first = words.get(position).copied().unwrap_or(0);
-        match (Op::from_u32(first & 0xffff), words.get(position + 1..position + (first >> 16) as usize)) {
+        let op = COMMON_OPS.get(first as usize & 0xffff).copied().flatten().or_else(|| Op::from_u32(first & 0xffff));
+        match (op, words.get(position + 1..position + (first >> 16) as usize)) {
             (Some(op), Some(operands)) => Ok(Self { op, operands: Operands(operands) }),
             _ => Err(malformed(words, position)),
         }

@@ -2,6 +2,7 @@
 
 mod escapes;
 mod flow;
+mod numbering;
 mod variables;
 
 pub use variables::Var;
@@ -10,10 +11,6 @@ use crate::simplify::simplify;
 use crate::{AluOp, Func, Motion, Op, Scalar, Type, Value, Width};
 use alloc::vec;
 use alloc::vec::Vec;
-use core::hash::BuildHasher;
-use cranelift_entity::EntityRef;
-use hashbrown::{DefaultHashBuilder, HashTable};
-use smallvec::SmallVec;
 
 /// The stretch of code between two brackets.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,10 +24,8 @@ pub struct Builder {
     pub exact: bool,
     optimize: bool,
     reachable: bool,
-    numbered: HashTable<Value>,
-    hasher: DefaultHashBuilder,
+    numbering: numbering::Numbering,
     scope: Scope,
-    scope_of: Vec<Scope>,
     scope_is_open: Vec<bool>,
     ifs: Vec<flow::OpenIf>,
     loops: Vec<flow::OpenLoop>,
@@ -50,10 +45,8 @@ impl Builder {
             exact: false,
             optimize,
             reachable: true,
-            numbered: HashTable::with_capacity(expected_values),
-            hasher: DefaultHashBuilder::default(),
+            numbering: numbering::Numbering::with_capacity(expected_values),
             scope: OUTERMOST,
-            scope_of: Vec::with_capacity(expected_values),
             scope_is_open: vec![true],
             ifs: Vec::new(),
             loops: Vec::new(),
@@ -71,10 +64,12 @@ impl Builder {
     }
 
     /// What has been built so far.
+    #[inline]
     pub fn func(&self) -> &Func {
         &self.func
     }
 
+    #[inline]
     pub fn width(&self, value: Value) -> Width {
         self.func.width(value)
     }
@@ -84,32 +79,28 @@ impl Builder {
     }
 
     /// False after a `Break` that is always taken, and in an arm that never is. Instructions are then dropped.
+    #[inline]
     pub fn is_reachable(&self) -> bool {
         self.reachable
     }
 
-    pub fn constant(&mut self, width: Width, bits: u64) -> Value {
-        self.number(Op::Const(bits & width.mask()), width.into(), &[])
-    }
-
+    #[inline]
     pub fn scalar(&mut self, scalar: Scalar) -> Value {
         self.constant(scalar.width, scalar.bits)
     }
 
+    #[inline]
     pub fn u32(&mut self, number: u32) -> Value {
         self.constant(Width::W32, number.into())
     }
 
+    #[inline]
     pub fn bool(&mut self, truth: bool) -> Value {
         self.constant(Width::W1, truth.into())
     }
 
     pub fn float(&mut self, width: Width, number: f64) -> Value {
         self.scalar(Scalar::from_float(width, number))
-    }
-
-    pub fn undef(&mut self, width: Width) -> Value {
-        self.number(Op::Undef, width.into(), &[])
     }
 
     /// Any arithmetic but a conversion.
@@ -119,12 +110,14 @@ impl Builder {
     }
 
     /// `op(x, bits)`, with a constant of the width that the op takes there.
+    #[inline]
     pub fn alu_imm(&mut self, op: AluOp, x: Value, bits: u64) -> Value {
         let width = if op.shape() == crate::Shape::Shift { Width::W32 } else { self.width(x) };
         let constant = self.constant(width, bits);
         self.alu(op, [x, constant])
     }
 
+    #[inline]
     pub fn convert(&mut self, op: AluOp, width: Width, x: Value) -> Value {
         let resizes = matches!(op, AluOp::UConvert | AluOp::IConvert | AluOp::FConvert | AluOp::FConvertRtz);
         if resizes && self.width(x) == width { x } else { self.alu_at(op, width, &[x]) }
@@ -133,36 +126,42 @@ impl Builder {
     /// Any arithmetic, with a result of the given width.
     pub fn alu_at(&mut self, op: AluOp, width: Width, args: &[Value]) -> Value {
         debug_assert_eq!(args.len(), op.arity(), "{}", op.name());
-        if let Some(folded) = self.fold(op, width, args) {
-            return self.scalar(folded);
+        let is_constant = |value: Value| matches!(self.func[value].op, Op::Const(_));
+        if args.iter().all(|&arg| is_constant(arg)) {
+            return self.fold(op, width, args);
         }
-        let mut ordered = [args[0]; 4];
-        let ordered = &mut ordered[..args.len()];
-        ordered.copy_from_slice(args);
-        let rank = |value: Value| (self.func.constant(value).is_some(), value);
-        if op.commutes() && rank(ordered[0]) > rank(ordered[1]) {
+        let mut ordered: [Value; 4] = core::array::from_fn(|index| args[index.min(args.len() - 1)]);
+        if op.commutes() && (is_constant(ordered[0]), ordered[0]) > (is_constant(ordered[1]), ordered[1]) {
             ordered.swap(0, 1);
         }
+        let ordered = &ordered[..args.len()];
         if self.optimize
             && let Some(simpler) = simplify(self, op, width, ordered)
         {
             return simpler;
         }
-        self.place(Op::Alu(op), width.into(), ordered)
+        match (self.reachable, self.optimize) {
+            (false, _) => self.undef(width),
+            (true, true) => self.number_by_reader(Op::Alu(op), width.into(), ordered),
+            (true, false) => self.append(Op::Alu(op), width.into(), ordered),
+        }
     }
 
-    fn fold(&self, op: AluOp, width: Width, args: &[Value]) -> Option<Scalar> {
-        let operands: SmallVec<[Scalar; 4]> = args.iter().map(|&arg| self.func.constant(arg)).collect::<Option<_>>()?;
-        Some(op.eval(width, &operands))
+    #[inline(never)]
+    fn fold(&mut self, op: AluOp, width: Width, constants: &[Value]) -> Value {
+        let mut operands = [Scalar::new(width, 0); 4];
+        for (operand, &arg) in operands.iter_mut().zip(constants) {
+            *operand = self.func.constant(arg).expect("the operands are constants");
+        }
+        self.scalar(op.eval(width, &operands[..constants.len()]))
     }
 
     /// One component of a result; a scalar is its own first component.
     pub fn extract(&mut self, vector: Value, component: u8) -> Value {
-        let inst = self.func[vector];
-        if inst.ty.components == 1 {
-            vector
-        } else {
-            self.place(Op::Extract(component), inst.ty.width.into(), &[vector])
+        match self.func[vector].ty {
+            Type { components: 1, .. } => vector,
+            Type { width, .. } if !self.reachable => self.undef(width),
+            Type { width, .. } => self.number_by_reader(Op::Extract(component), width.into(), &[vector]),
         }
     }
 
@@ -193,47 +192,17 @@ impl Builder {
         let is_shareable = op.motion() == Motion::Free || matches!(op, Op::Texture(_) | Op::Derivative(_));
         if !self.reachable {
             self.undef(ty.width)
-        } else if is_shareable && (self.optimize || !matches!(op, Op::Alu(_))) {
-            self.number(op, ty, args)
+        } else if is_shareable {
+            self.number_by_hash(op, ty, args)
         } else {
             self.append(op, ty, args)
         }
     }
 
-    fn make(&mut self, op: Op, ty: Type, args: &[Value], scope: Scope) -> Value {
-        self.scope_of.push(scope);
-        self.func.make(op, ty, self.exact && matches!(op, Op::Alu(_)), args)
-    }
-
+    #[inline]
     fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         let value = self.make(op, ty, args, self.scope);
         self.func.body.push(value);
-        value
-    }
-
-    fn is_visible(&self, value: Value) -> bool {
-        self.scope_is_open[self.scope_of[value.index()].0 as usize]
-    }
-
-    /// The visible instruction that equals this one, made if there is none.
-    fn number(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let hash = self.hasher.hash_one((op, ty, args));
-        let func = &self.func;
-        let same = |&other: &Value| func[other].op == op && func[other].ty == ty && func.args(other) == args;
-        if let Ok(entry) = self.numbered.find_entry(hash, same) {
-            let known = *entry.get();
-            if self.scope_is_open[self.scope_of[known.index()].0 as usize] {
-                self.func[known].exact |= self.exact && matches!(op, Op::Alu(_));
-                return known;
-            }
-            entry.remove();
-        }
-        let value = match op {
-            Op::Const(_) | Op::Undef => self.make(op, ty, args, OUTERMOST),
-            _ => self.append(op, ty, args),
-        };
-        let (func, hasher) = (&self.func, &self.hasher);
-        self.numbered.insert_unique(hash, value, |&v| hasher.hash_one((func[v].op, func[v].ty, func.args(v))));
         value
     }
 

@@ -13,6 +13,7 @@ entity_impl!(Var, "var");
 
 impl Var {
     /// The variable that was made `count` after this one.
+    #[inline]
     pub fn plus(self, count: u32) -> Self {
         Self(self.0 + count)
     }
@@ -97,6 +98,7 @@ impl Variables {
 
 impl Builder {
     /// A variable that is undefined until written.
+    #[inline]
     pub fn variable(&mut self, width: Width) -> Var {
         let undefined = self.undef(width);
         self.variable_with(undefined)
@@ -104,12 +106,14 @@ impl Builder {
 
     /// A variable that holds `initial` on every path that has not written it, even outside the open constructs.
     /// The loops that are open now do not carry it from one iteration to the next.
+    #[inline]
     pub fn variable_with(&mut self, initial: Value) -> Var {
         let last = Write { value: initial, scope: self.scope, is_initial: true };
         self.variables.states.push(State { last, header: None, retired: false, slot: 0 })
     }
 
     /// The variable that will be made next.
+    #[inline]
     pub fn next_variable(&self) -> Var {
         self.variables.states.next_key()
     }
@@ -140,6 +144,7 @@ impl Builder {
     }
 
     /// Promises that `var` is not read again, which spares it all phis but those for the reads in open loops.
+    #[inline]
     pub fn retire(&mut self, var: Var) {
         self.variables.states[var].retired = true;
     }
