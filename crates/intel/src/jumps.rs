@@ -103,14 +103,23 @@ pub fn find_jumps(insts: &[Inst]) -> Vec<Jump> {
     jumps
 }
 
-/// Fills in the jumps, and removes the marks at the tops of loops.
+/// Fills in the jumps, removes the marks at the tops of loops, and adds the `nop`s that the hardware needs.
 pub fn link(insts: &mut Vec<Inst>) {
-    let marks: Vec<usize> = (0..insts.len()).filter(|&index| insts[index].op == LOOP_START).collect();
-    let address = |index: usize| (index - marks.partition_point(|&mark| mark < index)) as i32 * NATIVE_BYTES as i32;
-    for Jump { from, jip, uip } in find_jumps(insts) {
-        insts[from].detail = Detail::Jump { jip: address(jip) - address(from), uip: address(uip) - address(from) };
+    let jumps = find_jumps(insts);
+    let is_plain = |pair: &[Inst]| pair[0].op != LOOP_START && !pair[1].needs_nop_after(&pair[0]);
+    let mut indices = Vec::new();
+    if !insts.windows(2).all(is_plain) {
+        for inst in core::mem::replace(insts, Vec::with_capacity(insts.len() + 1)) {
+            if insts.last().is_some_and(|previous| inst.needs_nop_after(previous)) {
+                insts.push(Inst::NOP);
+            }
+            indices.push(insts.len());
+            insts.extend((inst.op != LOOP_START).then_some(inst));
+        }
     }
-    if !marks.is_empty() {
-        insts.retain(|inst| inst.op != LOOP_START);
+    let moved = |index: usize| indices.get(index).copied().unwrap_or(index);
+    for Jump { from, jip, uip } in jumps {
+        let distance = |to| (moved(to) as i32 - moved(from) as i32) * NATIVE_BYTES as i32;
+        insts[moved(from)].detail = Detail::Jump { jip: distance(jip), uip: distance(uip) };
     }
 }
