@@ -40,6 +40,8 @@ pub struct Inst {
     pub ty: Type,
     /// No rewrite may change this instruction's float result.
     pub exact: bool,
+    /// Whether the source asks for this `Loop` to be unrolled, or not to be.
+    pub unroll: Option<bool>,
     first_arg: u32,
     arg_count: u32,
 }
@@ -65,7 +67,7 @@ impl Func {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
         // Too few to be worth a call of `memcpy`.
         args.iter().for_each(|&arg| self.args.push(arg));
-        self.insts.push(Inst { op, ty, exact, first_arg, arg_count })
+        self.insts.push(Inst { op, ty, exact, unroll: None, first_arg, arg_count })
     }
 
     /// Gives an instruction another op and other operands. Its type and its place stay.

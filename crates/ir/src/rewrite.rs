@@ -174,7 +174,7 @@ impl<'a> Rewriter<'a> {
         let end = self.brackets.closing(start);
         let (header, results) = (self.variables_for(start), self.variables_for(end));
         self.write_phis(start, &header, 0);
-        self.b.begin_loop();
+        self.b.begin_hinted_loop(self.old[self.old.body[start]].unroll);
         self.read_phis(start, &header);
         self.loops.push(Open { start, end, header, results, breaks_seen: 0 });
     }

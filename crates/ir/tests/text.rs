@@ -16,7 +16,7 @@ input "uv" location[1] float component=2 components=2 width=16
 %2:32 = extract[3] %1
 %3:16 = fconvert %2
 %4:16 = exact ffma %3, -0.5:16, 0x7c00:16
-loop
+rolled loop
   %5:64 = phi -1:64, %6
   %6:64 = fadd %5, 1e300:64
   break true

@@ -4,7 +4,7 @@
 use crate::clamps::simplify_clamp;
 use crate::divide::divide_by_constant;
 use crate::known::{Known, known_bits};
-use crate::memory::Remembered;
+use crate::memory::{Remembered, normalize_offset};
 use alloc::vec::Vec;
 use smallvec::SmallVec;
 use tepui_ir::{AluOp, Motion, Op, Rewriter, Shader, Space, Value, ValueMap};
@@ -22,9 +22,7 @@ pub(crate) fn fold(shader: &mut Shader) -> bool {
             Op::Alu(op) if op.reads_floats() => simplify_clamp(&mut rewriter.b, op, args),
             Op::Alu(op) => use_ranges(rewriter, &known, op, value, args),
             Op::System(_) if known[value].max == 0 => Some(rewriter.b.constant(old.width(value), 0)),
-            Op::Load(access) if access.space == Space::Constant => {
-                read_constant(rewriter, &shader.constant_data, value, args[1])
-            }
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => Some(access(rewriter, shader, &mut remembered, value, args)),
             _ => remembered.visit(rewriter, value, args),
         });
         remembered.pass_bracket(&rewriter, end - 1);
@@ -63,6 +61,24 @@ impl Assumed {
             }
         }
     }
+}
+
+fn access(
+    rewriter: &mut Rewriter,
+    shader: &Shader,
+    remembered: &mut Remembered,
+    value: Value,
+    args: &[Value],
+) -> Value {
+    let (inst, mut args) = (rewriter.old[value], SmallVec::<[Value; 6]>::from_slice(args));
+    args[1] = normalize_offset(&mut rewriter.b, args[1]);
+    let known = match inst.op {
+        Op::Load(access) if access.space == Space::Constant => {
+            read_constant(rewriter, &shader.constant_data, value, args[1])
+        }
+        _ => remembered.visit(rewriter, value, &args),
+    };
+    known.unwrap_or_else(|| rewriter.b.emit(inst.op, inst.ty, &args))
 }
 
 fn read_constant(rewriter: &mut Rewriter, data: &[u8], load: Value, offset: Value) -> Option<Value> {

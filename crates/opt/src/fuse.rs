@@ -1,83 +1,167 @@
-//! Fuses multiplications into the additions that read them. It runs last, as the algebraic rules look for the two
-//! apart. Works in place, and leaves dead code.
+//! Fuses additions with the multiplications that they read, into `ffma` or `flerp`. It runs last, as the algebraic
+//! rules look for the two apart. Works in place, and leaves no dead code.
 
-use crate::cost::count_uses;
+use crate::edit::Editor;
 use alloc::vec::Vec;
-use tepui_ir::AluOp::{FAdd, FFma, FMul, FNeg};
-use tepui_ir::{Func, Op, Value, ValueMap};
+use smallvec::SmallVec;
+use tepui_ir::AluOp::{FAdd, FFma, FLerp, FMul, FNeg};
+use tepui_ir::{Func, Motion, Value, ValueMap, Width};
 
-/// An operand of an addition that is a product, or the negation of one.
+/// The longest chain of fused ops that an addition is pushed to the start of.
+const MAX_CHAIN: usize = 8;
+/// A fused op takes no immediates, so each constant costs its share of a move. This is the price of one instruction.
+const INSTRUCTION: u32 = 16;
+
+/// An operand of an addition, without its negation.
 #[derive(Clone, Copy)]
 struct Term {
-    product: Value,
+    value: Value,
     negated: bool,
     addend: Value,
 }
 
-fn terms(func: &Func, value: Value) -> [Option<Term>; 2] {
-    let Some((FAdd, &[x, y])) = func.alu(value).filter(|_| !func[value].exact) else { return [None; 2] };
-    [(x, y), (y, x)].map(|(operand, addend)| {
-        let (product, negated) = match func.alu(operand) {
-            Some((FNeg, &[inner])) => (inner, true),
-            _ => (operand, false),
-        };
-        (matches!(func[product].op, Op::Alu(FMul)) && !func[product].exact).then_some(Term { product, negated, addend })
-    })
+struct Fuser<'a> {
+    editor: Editor<'a>,
+    /// For each product, how many additions read it. For each constant, how many fused ops might.
+    takers: ValueMap<u32>,
+    /// For each product, whether only additions read it.
+    only_added: ValueMap<bool>,
 }
 
-fn constants(func: &Func, term: Term) -> impl Iterator<Item = Value> {
-    [func.args(term.product)[1], term.addend].into_iter().filter(|&operand| func.constant(operand).is_some())
-}
-
-/// Says whether anything changed.
-pub(crate) fn fuse_multiply_adds(func: &mut Func) -> bool {
-    // For each product, how many of its readers are not additions.
-    let mut counts = count_uses(func);
-    let uses = counts.clone();
-    // For each constant, how many fused ops might read it.
-    let mut sharers = ValueMap::new(func, 0u32);
+pub(crate) fn fuse_multiply_adds(func: &mut Func) {
+    let (takers, only_added) = (ValueMap::new(func, 0), ValueMap::new(func, false));
+    let mut fuser = Fuser { editor: Editor::new(func), takers, only_added };
     let mut sums = Vec::new();
-    for &value in &func.body {
-        if let Some((FNeg, &[inner])) = func.alu(value) {
-            counts[inner] += uses[value];
-            counts[inner] -= 1;
+    let mut block_start = 0;
+    for (position, &value) in fuser.editor.func.body.iter().enumerate() {
+        if fuser.editor.func[value].op.motion() == Motion::Structure {
+            block_start = position as u32;
         }
-        let terms = terms(func, value);
-        for term in terms.into_iter().flatten() {
-            counts[term.product] -= 1;
-            constants(func, term).for_each(|constant| sharers[constant] += 1);
-        }
-        sums.extend(terms.iter().any(Option::is_some).then_some((value, terms)));
+        sums.extend(fuser.editor.loose::<2>(value, FAdd).map(|_| (value, block_start)));
     }
-    let mut negations = Vec::new();
-    let mut changed = false;
-    for (sum, terms) in sums {
-        // A fused op takes no immediates, so each constant costs its share of a move.
-        let price = |term: Term| constants(func, term).map(|constant| 16 / sharers[constant].max(1)).sum::<u32>();
-        let worthwhile = terms.into_iter().flatten().filter(|&term| counts[term.product] == 0 && price(term) <= 16);
-        let Some(term) = worthwhile.min_by_key(|&term| (uses[term.product] > 1, price(term))) else { continue };
-        let &[mut x, y] = func.args(term.product) else { continue };
-        if term.negated {
-            x = func.make(Op::Alu(FNeg), func[x].ty, false, &[x]);
-            negations.push((sum, x));
+    sums.iter().for_each(|&(sum, _)| fuser.lerp(sum));
+    sums.iter().for_each(|&(sum, _)| fuser.count(sum));
+    for (sum, block_start) in sums {
+        if !fuser.fuse(sum) {
+            fuser.lengthen_chain(sum, block_start);
         }
-        func.redefine(sum, Op::Alu(FFma), &[x, y, term.addend]);
-        changed = true;
     }
-    insert_before(func, negations);
-    changed
+    fuser.editor.finish();
 }
 
-/// Each pair is an instruction of the body and a new one, in the body's order.
-fn insert_before(func: &mut Func, pairs: Vec<(Value, Value)>) {
-    if pairs.is_empty() {
-        return;
+fn orders([a, b]: [Value; 2]) -> [[Value; 2]; 2] {
+    [[a, b], [b, a]]
+}
+
+impl Fuser<'_> {
+    fn terms(&self, sum: Value) -> impl Iterator<Item = Term> + use<> {
+        let term = |[operand, addend]: [Value; 2]| match self.editor.loose(operand, FNeg) {
+            Some([value]) => Term { value, negated: true, addend },
+            None => Term { value: operand, negated: false, addend },
+        };
+        self.editor
+            .loose(sum, FAdd)
+            .filter(|_| self.editor.uses(sum) > 0)
+            .map(|operands| orders(operands).map(term))
+            .into_iter()
+            .flatten()
     }
-    let mut body = Vec::with_capacity(func.body.len() + pairs.len());
-    let mut pairs = pairs.into_iter().peekable();
-    for &value in &func.body {
-        body.extend(pairs.next_if(|pair| pair.0 == value).map(|pair| pair.1));
-        body.push(value);
+
+    /// `x + t * (y - x)` and `x * (1 - t) + y * t`.
+    fn lerp(&mut self, sum: Value) {
+        let editor = &self.editor;
+        let Some(operands) = editor.loose(sum, FAdd).filter(|_| editor.func.width(sum) == Width::W32) else { return };
+        let factors = |product| editor.sole(product, FMul).into_iter().flat_map(orders);
+        let minuend = |difference, subtrahend| {
+            let mut operands = editor.loose(difference, FAdd).into_iter().flat_map(orders);
+            operands.find(|&[_, negated]| editor.loose(negated, FNeg) == Some([subtrahend])).map(|[minuend, _]| minuend)
+        };
+        let is_one = |value| editor.func.constant(value).is_some_and(|constant| constant.float() == 1.0);
+        let found = orders(operands).into_iter().find_map(|[other, product]| {
+            factors(product).find_map(|[y, t]| {
+                let weighted = factors(other).find(|&[_, weight]| minuend(weight, t).is_some_and(is_one));
+                let stepped = || minuend(y, other).filter(|_| editor.uses(y) == 1).map(|end| [other, end, t]);
+                weighted.map(|[x, _]| [x, y, t]).or_else(stepped)
+            })
+        });
+        if let Some(args) = found {
+            self.editor.redefine(sum, FLerp, &args);
+        }
     }
-    func.body = body;
+
+    fn constants(&self, [x, y]: [Value; 2], addend: Value) -> SmallVec<[Value; 3]> {
+        [x, y, addend].into_iter().filter(|&operand| self.editor.func.constant(operand).is_some()).collect()
+    }
+
+    fn price(&self, factors: [Value; 2], addend: Value) -> u32 {
+        self.constants(factors, addend).iter().map(|&constant| INSTRUCTION / self.takers[constant].max(1)).sum()
+    }
+
+    fn count(&mut self, sum: Value) {
+        for term in self.terms(sum) {
+            let Some(factors) = self.editor.loose(term.value, FMul) else { continue };
+            self.constants(factors, term.addend).iter().for_each(|&constant| self.takers[constant] += 1);
+            // A negation is one reader of the product, which counts when the last of its own readers has been seen.
+            let [a, b] = self.editor.loose(sum, FAdd).expect("a sum");
+            let operand = if a == term.addend { b } else { a };
+            self.takers[operand] += 1;
+            if term.negated && self.takers[operand] == self.editor.uses(operand) {
+                self.takers[term.value] += 1;
+            }
+            self.only_added[term.value] = self.takers[term.value] == self.editor.uses(term.value);
+        }
+    }
+
+    fn negate(&mut self, value: Value, next: Value) -> Value {
+        self.editor.loose(value, FNeg).map_or_else(|| self.editor.insert(next, FNeg, &[value]), |[inner]| inner)
+    }
+
+    fn fuse(&mut self, sum: Value) -> bool {
+        let products = self.terms(sum).filter_map(|term| {
+            let factors = self.editor.loose(term.value, FMul).filter(|_| self.only_added[term.value])?;
+            Some((term, factors, self.price(factors, term.addend))).filter(|choice| choice.2 <= INSTRUCTION)
+        });
+        let best = products.min_by_key(|&(term, _, price)| (self.editor.uses(term.value) > 1, price));
+        let Some((term, [x, y], _)) = best else { return false };
+        let x = if term.negated { self.negate(x, sum) } else { x };
+        self.editor.redefine(sum, FFma, &[x, y, term.addend]);
+        true
+    }
+
+    /// The fused ops that `value` is a chain of, last first, and then the product that the chain starts with.
+    fn chain(&self, mut value: Value, block_start: u32) -> Option<SmallVec<[Value; MAX_CHAIN]>> {
+        let mut chain = SmallVec::new();
+        while chain.len() < MAX_CHAIN && self.editor.position(value) >= block_start && !self.editor.has_moved(value) {
+            chain.push(value);
+            match self.editor.sole(value, FFma) {
+                Some([_, _, addend]) => value = addend,
+                None => return self.editor.sole::<2>(value, FMul).filter(|_| chain.len() > 1).map(|_| chain),
+            }
+        }
+        None
+    }
+
+    /// Turns `(a * b + c * d) + e` into `a * b + (c * d + e)`, in which both products fuse.
+    fn lengthen_chain(&mut self, sum: Value, block_start: u32) {
+        let found = self.terms(sum).filter_map(|term| {
+            let is_shared =
+                self.editor.func.args(sum).iter().any(|&arg| arg != term.addend && self.editor.uses(arg) > 1);
+            Some((term, self.chain(term.value, block_start).filter(|_| !is_shared)?))
+        });
+        let Some((term, chain)) = found.max_by_key(|(term, _)| self.editor.position(term.value)) else { return };
+        let first = chain[chain.len() - 1];
+        let [x, y] = self.editor.loose(first, FMul).expect("a chain starts with a product");
+        if self.price([x, y], term.addend) > INSTRUCTION {
+            return;
+        }
+        let addend = if term.negated { self.negate(term.addend, sum) } else { term.addend };
+        if self.editor.position(addend) >= self.editor.position(first) {
+            chain.iter().rev().for_each(|&link| self.editor.sink(link, sum));
+        }
+        self.editor.redefine(first, FFma, &[x, y, addend]);
+        match self.editor.loose::<3>(term.value, FFma).filter(|_| !term.negated) {
+            Some(args) => self.editor.redefine(sum, FFma, &args),
+            None => self.editor.redefine(sum, FNeg, &[term.value]),
+        }
+    }
 }

@@ -19,13 +19,12 @@ struct Place {
     has_hoisted_user: bool,
 }
 
-/// Says whether anything moved.
-pub(crate) fn hoist_invariants(func: &mut Func) -> bool {
+pub(crate) fn hoist_invariants(func: &mut Func) {
     let places = choose_places(func);
     let mut moved: Vec<(u32, Value)> =
         func.body.iter().filter_map(|&value| Some((places[value].before?, value))).collect();
     if moved.is_empty() {
-        return false;
+        return;
     }
     moved.sort_by_key(|&(before, _)| before);
     let mut moved = moved.into_iter().peekable();
@@ -33,7 +32,6 @@ pub(crate) fn hoist_invariants(func: &mut Func) -> bool {
         func.body.extend(core::iter::from_fn(|| moved.next_if(|next| next.0 == position)).map(|(_, value)| value));
         func.body.extend(places[value].before.is_none().then_some(value));
     }
-    true
 }
 
 fn choose_places(func: &Func) -> ValueMap<Place> {

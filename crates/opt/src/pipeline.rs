@@ -1,6 +1,6 @@
 //! The passes, in order. Each runs once.
 
-use crate::{Error, flatten, fold, fuse, hoist, link, memory, remove_dead_code, unroll};
+use crate::{Error, factor, flatten, fold, fuse, hoist, link, memory, remove_dead_code, unroll};
 use tepui_ir::{Op, Shader, Stage, verify};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,18 +25,25 @@ pub struct Pass {
     pub run: fn(&mut Shader) -> bool,
 }
 
-pub const PASSES: [Pass; 7] = [
+pub const PASSES: [Pass; 8] = [
     Pass { name: "unroll", run: |shader| has(shader, Op::Loop) && unroll::unroll_loops(&mut shader.func) },
     Pass { name: "locals", run: |shader| !shader.locals.is_empty() && memory::promote_locals(shader) },
     Pass { name: "flatten", run: |shader| has(shader, Op::If) && flatten::flatten_branches(&mut shader.func) },
     Pass { name: "fold", run: fold::fold },
     Pass { name: "merge", run: memory::merge_accesses },
-    Pass { name: "hoist", run: |shader| has(shader, Op::Loop) && hoist::hoist_invariants(&mut shader.func) },
-    Pass { name: "fuse", run: |shader| fuse::fuse_multiply_adds(&mut shader.func) },
+    Pass { name: "factor", run: |shader| tidily(|| factor::factor_products(&mut shader.func)) },
+    Pass { name: "hoist", run: |shader| has(shader, Op::Loop) && tidily(|| hoist::hoist_invariants(&mut shader.func)) },
+    Pass { name: "fuse", run: |shader| tidily(|| fuse::fuse_multiply_adds(&mut shader.func)) },
 ];
 
 /// The passes from this one on wait until linking has taken away what it can.
 const FIRST_LATE_PASS: usize = 4;
+
+/// Runs a pass that leaves no dead code.
+fn tidily(pass: impl FnOnce()) -> bool {
+    pass();
+    false
+}
 
 fn has(shader: &Shader, op: Op) -> bool {
     shader.func.body.iter().any(|&value| shader.func[value].op == op)

@@ -241,6 +241,14 @@ impl Builder {
         self.loops.push(OpenLoop { scope, carried, mark, outer, start, breaks, changes });
     }
 
+    /// As [`Self::begin_loop`], with [`crate::Inst::unroll`].
+    pub fn begin_hinted_loop(&mut self, unroll: Option<bool>) {
+        self.begin_loop();
+        if let Some(&bracket) = self.func.body.last().filter(|_| self.reachable) {
+            self.func[bracket].unroll = unroll;
+        }
+    }
+
     /// A bound on what merging variables has cost so far and will cost when the innermost loop ends. It can grow with
     /// the square of the code, so a front end limits it.
     pub fn merge_work(&self) -> usize {

@@ -102,6 +102,7 @@ impl<'a> Parser<'a> {
             Some(name) => result_type(name, tokens)?,
             None => Type::VOID,
         };
+        let unroll = tokens.eat("unrolled").then_some(true).or_else(|| tokens.eat("rolled").then_some(false));
         let exact = tokens.eat("exact");
         let op = AluOp::parse(tokens).map(Op::Alu).or_else(|_| Op::parse(tokens))?;
         let (mut args, mut named) = (Vec::new(), Vec::new());
@@ -118,6 +119,7 @@ impl<'a> Parser<'a> {
             }
         }
         let user = self.shader.func.make(op, ty, exact, &args);
+        self.shader.func[user].unroll = unroll;
         self.shader.func.body.push(user);
         self.names.extend(name.map(|name| (name, user)));
         self.uses.extend(named.into_iter().map(|(name, operand)| Use { name, line: tokens.line, user, operand }));

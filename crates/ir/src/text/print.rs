@@ -145,6 +145,7 @@ impl Display for Line<'_> {
             }
             f.write_str(" = ")?;
         }
+        f.write_str(inst.unroll.map_or("", |unroll| if unroll { "unrolled " } else { "rolled " }))?;
         write!(f, "{}{}", if inst.exact { "exact " } else { "" }, inst.op)?;
         let as_float = matches!(inst.op, Op::Alu(op) if op.reads_floats());
         for (index, &arg) in self.func.args(self.value).iter().enumerate() {

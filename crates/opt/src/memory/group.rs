@@ -3,11 +3,14 @@
 use super::{Origin, address, may_alias, may_change};
 use crate::cost::is_fixed_uniform;
 use alloc::vec::Vec;
+use core::ops::Range;
 use smallvec::SmallVec;
 use tepui_ir::{Access, Func, Motion, Op, Space, Value, ValueMap, Width};
 
 /// The oldest group is closed when there would be more.
 const MAX_OPEN: usize = 16;
+/// So is a group in which overlaps would be looked for among more accesses.
+const MAX_SEARCH: usize = 64;
 
 /// One component of an access.
 #[derive(Clone, Copy)]
@@ -34,6 +37,8 @@ pub(super) struct Group {
     pub(super) kind: Kind,
     /// Of loads, only the components that are read.
     pub(super) pieces: SmallVec<[Piece; 4]>,
+    /// For loads, the bytes that stores from the same origin have changed since the first.
+    changed: SmallVec<[Range<i64>; 2]>,
 }
 
 pub(super) fn find_groups(func: &Func) -> Vec<Group> {
@@ -45,12 +50,12 @@ pub(super) fn find_groups(func: &Func) -> Vec<Group> {
             continue;
         }
         let member = kind_of(func, value);
-        let own = member.map(|(kind, ..)| kind);
-        closed.extend(open.extract_if(.., |group| Some(group.kind) != own && cannot_pass(&group.kind, op)));
+        let bytes = member.map(|(kind, first, _)| (kind, first..first + i64::from(size_of_access(func, value))));
+        closed.extend(open.extract_if(.., |group| group.ends_at(op, bytes.as_ref())));
         let Some((kind, first, align)) = member else { continue };
         if !open.iter().any(|group| group.kind == kind) {
             closed.extend((open.len() == MAX_OPEN).then(|| open.remove(0)));
-            open.push(Group { kind, pieces: SmallVec::new() });
+            open.push(Group { kind, pieces: SmallVec::new(), changed: SmallVec::new() });
         }
         let wanted = match func[value].ty.components {
             0 => (1 << (func.args(value).len() - 2)) - 1,
@@ -66,6 +71,36 @@ pub(super) fn find_groups(func: &Func) -> Vec<Group> {
     }
     closed.append(&mut open);
     closed
+}
+
+impl Group {
+    /// `access` is the kind and the bytes of `op`, if it can be in a group.
+    fn ends_at(&mut self, op: &Op, access: Option<&(Kind, Range<i64>)>) -> bool {
+        let Some((kind, bytes)) = access.filter(|(kind, _)| kind.origin == self.kind.origin) else {
+            return cannot_pass(&self.kind, op);
+        };
+        let overlaps = |other: &Range<i64>| other.start < bytes.end && bytes.start < other.end;
+        let size = i64::from(self.kind.width.bytes());
+        match (self.kind.stores, kind.stores) {
+            (true, _) if *kind == self.kind => false,
+            (true, _) => {
+                self.pieces.len() > MAX_SEARCH
+                    || self.pieces.iter().any(|piece| overlaps(&(piece.offset..piece.offset + size)))
+            }
+            (false, true) => {
+                self.changed.push(bytes.clone());
+                self.changed.len() > MAX_SEARCH
+            }
+            (false, false) => *kind == self.kind && self.changed.iter().any(overlaps),
+        }
+    }
+}
+
+fn size_of_access(func: &Func, value: Value) -> u32 {
+    match &func.args(value)[2..] {
+        [] => func.width(value).bytes() * u32::from(func[value].ty.components),
+        data => func.width(data[0]).bytes() * data.len() as u32,
+    }
 }
 
 /// A mask for each vector.

@@ -27,7 +27,7 @@ pub(crate) fn merge_accesses(shader: &mut Shader) -> bool {
     let mut runs = Vec::new();
     // For each component of each access that changes, its run.
     let mut targets: Option<ValueMap<Option<[Option<u32>; 4]>>> = None;
-    for Group { kind, pieces } in &mut groups {
+    for Group { kind, pieces, .. } in &mut groups {
         let accesses: SmallVec<[Value; 8]> =
             pieces.chunk_by(|a, b| a.access == b.access).map(|same| same[0].access).collect();
         pieces.sort_unstable_by_key(|piece| (piece.offset, u32::MAX - piece.position));
@@ -103,10 +103,13 @@ fn longest_run(kind: Kind, pieces: &[Piece], align: u8) -> Run<'_> {
     };
     let joined = &pieces[..pieces.iter().enumerate().take_while(joins).count()];
     let reach = joined[joined.len() - 1].offset + size - start;
-    let fits = |width: &Width| *width > kind.width && reach.min(align.into()) >= width.bytes().into();
-    let width = [Width::W32, Width::W16].into_iter().find(fits).unwrap_or(kind.width);
-    // Narrow components take a message each, so they go alone until a whole word begins.
-    let limit = if width < Width::W32 { width.bytes().into() } else { reach - reach % i64::from(width.bytes()) };
+    let (width, limit) = match (kind.width.bytes(), align) {
+        (4.., _) => (kind.width, reach),
+        // One message takes up to four bytes from anywhere.
+        (_, ..4) => (kind.width, 4),
+        _ if reach < 4 || (reach == 6 && size == 2) => (kind.width, reach),
+        _ => (Width::W32, reach & !3),
+    };
     let pieces = &joined[..joined.partition_point(|piece| piece.offset - start < limit)];
     let components = (pieces[pieces.len() - 1].offset - start) / i64::from(width.bytes()) + 1;
     Run { kind, pieces, ty: Type::vector(width, components as u8), align, loaded: None }

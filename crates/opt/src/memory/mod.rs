@@ -9,7 +9,7 @@ pub(crate) use locals::promote_locals;
 pub(crate) use merge::merge_accesses;
 pub(crate) use remember::Remembered;
 
-use tepui_ir::{AluOp, Func, Op, Space, Value};
+use tepui_ir::{AluOp, Builder, Func, Op, Scalar, Space, Value};
 
 /// Addresses with the same origin differ by a constant.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,6 +28,37 @@ fn split_offset(func: &Func, offset: Value) -> (Option<Value>, i64) {
         }
         _ => (Some(offset), 0),
     }
+}
+
+/// Moves the constants in an offset to one outermost addition, so that neighbours share the rest.
+pub(crate) fn normalize_offset(b: &mut Builder, offset: Value) -> Value {
+    const DEPTH: u32 = 6;
+    match extract_constant(b, offset, DEPTH) {
+        (base, 0) => base,
+        (base, constant) => b.alu_imm(AluOp::IAdd, base, constant),
+    }
+}
+
+fn extract_constant(b: &mut Builder, value: Value, depth: u32) -> (Value, u64) {
+    use AluOp::{IAdd, IMul, ISub, Shl};
+    let Some((op @ (IAdd | ISub | IMul | Shl), &[x, y])) = b.func().alu(value).filter(|_| depth > 0) else {
+        return (value, 0);
+    };
+    let (width, factor) = (b.width(value), b.func().constant(y));
+    if factor.is_none() && matches!(op, IMul | Shl) {
+        return (value, 0);
+    }
+    let (base, constant) = extract_constant(b, x, depth - 1);
+    let (other, second) = match factor {
+        Some(term) if op == IAdd => return (base, constant.wrapping_add(term.bits)),
+        Some(factor) if op != ISub => (y, factor.bits),
+        _ => extract_constant(b, y, depth - 1),
+    };
+    if (base, other) == (x, y) {
+        return (value, 0);
+    }
+    let operands = [Scalar::new(width, constant), Scalar::new(b.width(y), second)];
+    (b.alu(op, [base, other]), op.eval(width, &operands).bits)
 }
 
 /// The origin and the constant offset of an access with these operands.

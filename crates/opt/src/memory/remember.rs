@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use tepui_ir::{Access, Func, Motion, Op, Rewriter, Value, Width};
 
 /// The oldest are forgotten, which bounds both the search and how long values are kept alive.
-const CAPACITY: usize = 48;
+const CAPACITY: usize = 96;
 
 struct Entry {
     origin: Origin,
@@ -54,7 +54,9 @@ impl Remembered {
             Op::Load(access) if !access.volatile && !access.is_read_only() => {
                 return Some(self.load(rewriter, access, value, args));
             }
-            Op::Store(access) if !access.volatile => self.store(rewriter.b.func(), access, args),
+            Op::Store(access) if !access.volatile => {
+                return self.store(rewriter.b.func(), access, args).then_some(args[0]);
+            }
             op if op.motion() == Motion::Effect => self.entries.retain(|entry| !may_change(&op, entry.origin.space)),
             _ => {}
         }
@@ -67,8 +69,7 @@ impl Remembered {
         let mut loaded = None;
         let mut component = |index: u8| {
             let offset = first + i64::from(index) * i64::from(ty.width.bytes());
-            let same = |entry: &&Entry| entry.offset == offset && entry.width == ty.width && entry.origin == origin;
-            self.entries.iter().find(same).map(|entry| entry.value).unwrap_or_else(|| {
+            self.find(origin, offset, ty.width).unwrap_or_else(|| {
                 let vector = *loaded.get_or_insert_with(|| b.emit(Op::Load(access), ty, args));
                 let value = b.extract(vector, index);
                 self.learn(Entry { origin, offset, width: ty.width, value, depth: self.depth });
@@ -79,19 +80,30 @@ impl Remembered {
         rewriter.set_components(load, &components)
     }
 
-    fn store(&mut self, func: &Func, access: Access, args: &[Value]) {
+    /// Says whether memory holds these values already.
+    fn store(&mut self, func: &Func, access: Access, args: &[Value]) -> bool {
         let (origin, first) = address(func, access.space, args);
         let (data, width) = (&args[2..], func.width(args[2]));
         let size = i64::from(width.bytes());
+        let pieces = data.iter().copied().zip((first..).step_by(size as usize));
+        if pieces.clone().all(|(value, offset)| self.find(origin, offset, width) == Some(value)) {
+            return true;
+        }
         let misses = |entry: &Entry| {
             entry.offset + i64::from(entry.width.bytes()) <= first || entry.offset >= first + size * data.len() as i64
         };
         self.entries.retain(|entry| {
             if entry.origin == origin { misses(entry) } else { !may_change(&Op::Store(access), entry.origin.space) }
         });
-        for (&value, offset) in data.iter().zip((first..).step_by(size as usize)) {
+        for (value, offset) in pieces {
             self.learn(Entry { origin, offset, width, value, depth: self.depth });
         }
+        false
+    }
+
+    fn find(&self, origin: Origin, offset: i64, width: Width) -> Option<Value> {
+        let same = |entry: &&Entry| entry.offset == offset && entry.width == width && entry.origin == origin;
+        self.entries.iter().find(same).map(|entry| entry.value)
     }
 
     fn learn(&mut self, entry: Entry) {

@@ -7,6 +7,8 @@ use smallvec::SmallVec;
 use tepui_ir::{AluOp, Brackets, Func, Op, Scalar, Space, Value, ValueMap, Width};
 
 const MAX_ROUNDS: u32 = 32;
+/// The most rounds of a loop that the source asks to have unrolled.
+const MAX_REQUESTED_ROUNDS: u32 = 1024;
 /// The most instructions that a loop may unroll to.
 const MAX_SIZE: u32 = 832;
 /// The same where unrolling can turn a private array into registers.
@@ -91,7 +93,16 @@ impl<'a> Plan<'a> {
     ) -> Option<Trip> {
         let Construct { size, indexes_array, .. } = self.constructs[start];
         let limit = if indexes_array { MAX_SIZE_WITH_ARRAY } else { MAX_SIZE };
-        let mut most = (limit / size.max(1)).clamp(1, MAX_ROUNDS);
+        let mut most = match self.func[self.func.body[start]].unroll {
+            Some(unroll) => {
+                if unroll {
+                    MAX_REQUESTED_ROUNDS
+                } else {
+                    0
+                }
+            }
+            None => (limit / size.max(1)).clamp(1, MAX_ROUNDS),
+        };
         let (mut best, mut position) = (None, start + 1);
         while position < self.brackets.closing(start) {
             if self.is_exit(position)

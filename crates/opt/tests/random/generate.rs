@@ -105,7 +105,10 @@ impl Generator {
         let width = self.pick(&WIDTHS);
         let op = self.pick(&[IEq, INe, ILt, IGe, ULt, UGe, FLt, FGe][..if width == W8 { 6 } else { 8 }]);
         let args = [(); 2].map(|()| self.expression(width, depth));
-        self.b.alu(op, args)
+        self.b.exact = true;
+        let compared = self.b.alu(op, args);
+        self.b.exact = false;
+        compared
     }
 
     fn expression(&mut self, width: Width, depth: u32) -> Value {
@@ -132,9 +135,35 @@ impl Generator {
                 (self.pick(&[UDiv, UMod, IDiv, IRem]), vec![x, self.b.constant(width, divisor)])
             }
             8 if width == W32 => (self.pick(&[UBitExtract, IBitExtract]), vec![x, self.leaf(W32), self.leaf(W32)]),
+            9 if width == W32 => return self.polynomial(),
             _ => (self.pick(&ARITHMETIC), vec![x, self.expression(width, depth)]),
         };
         self.b.alu_at(op, width, &args[..op.arity()])
+    }
+
+    /// Float arithmetic on small whole numbers, which no regrouping can round.
+    fn polynomial(&mut self) -> Value {
+        let mut terms = vec![self.b.float(W32, 1.0)];
+        for _ in 0..self.rng.u8(2..6) {
+            let any = self.leaf(W32);
+            let small = self.b.alu_imm(And, any, 3);
+            terms.push(self.b.convert(UToF, W32, small));
+        }
+        let shared = self.float_tree(&terms, 2);
+        let parts = [3, 3, 2].map(|depth| self.float_tree(&terms, depth));
+        let scaled = parts.map(|part| self.b.alu(FMul, [part, shared]));
+        let sum = scaled.into_iter().fold(shared, |sum, term| self.b.alu(FAdd, [sum, term]));
+        self.b.convert(FToI, W32, sum)
+    }
+
+    fn float_tree(&mut self, terms: &[Value], depth: u32) -> Value {
+        let tree = if depth == 0 || self.rng.u8(..5) == 0 {
+            self.pick(terms)
+        } else {
+            let (op, args) = (self.pick(&[FAdd, FMul]), [(); 2].map(|()| self.float_tree(terms, depth - 1)));
+            self.b.alu(op, args)
+        };
+        if self.rng.u8(..4) == 0 { self.b.alu(FNeg, [tree]) } else { tree }
     }
 
     fn block(&mut self, depth: u32) {

@@ -16,9 +16,6 @@ fn check(seed: u64) {
     let mut word = |_| (edge_or_random(&mut rng, Width::W32).bits as u32).to_le_bytes().map(Some);
     let inputs = Buffers((0..2).map(|_| Bytes((0..INVOCATIONS * REGION / 4).flat_map(&mut word).collect())).collect());
     let mut shader = generate(seed);
-    for value in shader.func.body.clone() {
-        shader.func[value].exact = shader.func.alu(value).is_some();
-    }
     verify(&shader).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{shader}"));
     let expected = inputs.clone().after(&shader, INVOCATIONS).unwrap();
     assert!(expected.0[1].0.iter().all(Option::is_some), "seed {seed} stores an undefined value");

@@ -17,7 +17,13 @@ pub struct OpenLoop {
 
 impl Walk<'_, '_> {
     /// A loop that cannot repeat gets its targets and no brackets.
-    pub(super) fn begin_loop(&mut self, header: BlockId, merge: BlockId, continuing: BlockId) -> Result {
+    pub(super) fn begin_loop(
+        &mut self,
+        header: BlockId,
+        merge: BlockId,
+        continuing: BlockId,
+        unroll: Option<bool>,
+    ) -> Result {
         require!(merge != header && merge != continuing, "a loop's merge block is a block of its own");
         let repeats = self.may_repeat(header, continuing)?;
         self.open(Some(merge));
@@ -25,7 +31,7 @@ impl Walk<'_, '_> {
         if repeats {
             self.loops.push(OpenLoop { exit: self.innermost_target(), left_for: Heading::default() });
             self.nest()?;
-            self.t.b.begin_loop();
+            self.t.b.begin_hinted_loop(unroll);
             self.open(Some(header));
             self.agenda.push(Step::EndLoop);
         }

@@ -24,7 +24,7 @@ pub struct Function {
 pub enum Merge {
     None,
     Selection(u32),
-    Loop { merge: u32, continuing: u32 },
+    Loop { merge: u32, continuing: u32, unroll: Option<bool> },
 }
 
 #[derive(Clone, Copy)]
@@ -127,7 +127,13 @@ impl Module<'_> {
                 Op::FunctionCall => self.note_call(operands, calls)?,
                 Op::Phi => block.after_phis = (*position + instruction.word_count()) as u32,
                 Op::SelectionMerge => block.merge = Merge::Selection(operands.get(0)?),
-                Op::LoopMerge => block.merge = Merge::Loop { merge: operands.get(0)?, continuing: operands.get(1)? },
+                Op::LoopMerge => {
+                    let [merge, continuing, control] = operands.first()?;
+                    let asks = |hint: spirv::LoopControl| control & hint.bits() != 0;
+                    let unroll = asks(spirv::LoopControl::UNROLL);
+                    let unroll = (unroll || asks(spirv::LoopControl::DONT_UNROLL)).then_some(unroll);
+                    block.merge = Merge::Loop { merge, continuing, unroll };
+                }
                 Op::Branch | Op::BranchConditional => {
                     self.note_branch(op, operands)?;
                     block.terminator = *position as u32;

@@ -1,4 +1,4 @@
-//! Integer arithmetic. Constants move outward, so that addresses share their variable part.
+//! Integer arithmetic.
 
 use super::super::pattern::rules;
 use super::count;
@@ -18,8 +18,6 @@ rules! {
     (IAdd (ISub x y) y) => x;
     (IAdd x (INeg y)) => (ISub x y);
     (IAdd (Not x) 1) => (INeg x);
-    (IAdd (IAdd x a) (IAdd y b)) => (IAdd (IAdd x y) (IAdd a b));
-    (IAdd (IAdd x a) y) => (IAdd (IAdd x y) a);
     (ISub x x) => 0;
     (ISub 0 x) => (INeg x);
     (ISub x a) => (IAdd x (INeg a));
@@ -40,11 +38,9 @@ rules! {
     (IMul x a) => (Shl x {a.bits.ilog2().into()}) if a.bits.is_power_of_two();
     (IMul (IMul x a) b) => (IMul x (IMul a b)) if is_short(a.bits.wrapping_mul(b.bits)) || !is_short(a.bits | b.bits);
     (IMul (Shl x a) b) => (IMul x (Shl b a)) if to <= W32 && is_short(b.bits << count(a, to));
-    (IMul (IAdd x a) b) => (IAdd (IMul x b) (IMul a b));
     (IMul (INeg x) (INeg y)) => (IMul x y);
     (IMul x (UConvert p)) => (Select p x 0) if p.width.bits() == 1;
     (Shl (IMul x a) b) => (IMul x (Shl a b)) if to <= W32 && is_short(a.bits << count(b, to));
-    (Shl (IAdd x a) b) => (IAdd (Shl x b) (Shl a b));
 
     ([UDiv IDiv] x 1) => x;
     ([UMod IRem] x 1) => 0;

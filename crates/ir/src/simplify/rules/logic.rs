@@ -28,6 +28,7 @@ rules! {
     ([IEq INe] (Xor x a) b) => (_ x (Xor b a));
     ([IEq INe] (INeg x) a) => (_ x (INeg a));
     ([IEq INe] (IAbs x) 0) => (_ x 0);
+    ([IEq INe] (And (UShr x a) 1) 0) => (_ (And x (Shl 1 a)) 0);
     (IEq (And x a) a) => (INe (And x a) 0) if a.bits.is_power_of_two();
     (INe (And x a) a) => (IEq (And x a) 0) if a.bits.is_power_of_two();
     ([IEq INe ILt IGe ULt UGe] (UConvert p) a) => (Select p (_ 1 a) (_ 0 a)) if p.width == W1;
