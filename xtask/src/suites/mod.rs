@@ -2,6 +2,9 @@
 
 mod captures;
 mod instructions;
+mod piglit;
+mod recompiled;
+mod scripts;
 
 use crate::context::Context;
 use crate::tally::Tally;
@@ -19,6 +22,11 @@ const SUITES: &[(&str, Suite)] = &[
     ("compute-captures", captures::compute),
     ("graphics-captures", captures::graphics),
     ("damaged-captures", captures::damaged),
+    ("compute-scripts", scripts::compute),
+    ("graphics-scripts", scripts::graphics),
+    ("half-scripts", scripts::half),
+    ("recompiled-captures", recompiled::run),
+    ("piglit", piglit::run),
 ];
 
 pub fn names() -> PossibleValuesParser {

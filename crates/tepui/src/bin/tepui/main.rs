@@ -9,6 +9,7 @@ mod failure;
 mod files;
 mod flags;
 mod replay;
+mod test;
 
 use clap::Parser;
 use failure::Outcome;
@@ -18,6 +19,8 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(name = "tepui", version, after_help = EXIT_STATUS)]
 enum Command {
+    /// Run VkRunner and piglit scripts: compile, simulate, probe
+    Test(test::Arguments),
     /// Run captured command buffers on the simulator
     Replay(replay::Arguments),
     /// Assemble text into machine code
@@ -35,6 +38,7 @@ const EXIT_STATUS: &str =
 
 fn run() -> Outcome {
     match Command::parse() {
+        Command::Test(arguments) => test::run(arguments),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Asm(arguments) => asm::run(arguments),
         Command::Disasm(arguments) => disasm::run(arguments),

@@ -1,0 +1,307 @@
+//! Reads back from a capture what the application had asked of Mesa.
+
+use anyhow::{Context as _, Result, bail, ensure};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use tepui_driver::{Bindings, Buffer, Framebuffer, Indices, Memory, Resource, Sampler, VertexAttribute};
+use tepui_intel::Descriptor;
+use tepui_isa::state::*;
+
+const ADDRESS_MASK: u64 = (1 << 48) - 1;
+const PUSH_CONSTANT_BYTES: usize = 128;
+
+/// A `memory.bin`. Each write adds a record, and later records win.
+pub struct MemoryImage {
+    file: Vec<u8>,
+    /// The address of each, and where its bytes are in the file.
+    records: Vec<(u64, Range<usize>)>,
+}
+
+fn number(file: &[u8], offset: usize) -> Result<u64> {
+    Ok(u64::from_le_bytes(*file.get(offset..).and_then(<[u8]>::first_chunk).context("memory.bin is cut short")?))
+}
+
+impl MemoryImage {
+    pub fn new(file: Vec<u8>) -> Result<Self> {
+        let (mut records, mut offset) = (Vec::new(), 16);
+        while offset < file.len() {
+            let end = offset + 16 + number(&file, offset + 8)? as usize;
+            records.push((number(&file, offset)? & ADDRESS_MASK, offset + 16..end));
+            offset = end;
+        }
+        Ok(Self { file, records })
+    }
+
+    pub fn starting_at(mut self, batch: u64) -> Vec<u8> {
+        self.file[8..16].copy_from_slice(&batch.to_le_bytes());
+        self.file
+    }
+
+    fn words(&self, address: u64, count: usize) -> Vec<u32> {
+        let mut words = vec![[0; 4]; count];
+        self.read(address, words.as_flattened_mut());
+        words.into_iter().map(u32::from_le_bytes).collect()
+    }
+}
+
+impl Memory for MemoryImage {
+    fn read(&self, address: u64, bytes: &mut [u8]) {
+        for (byte, address) in bytes.iter_mut().zip(address & ADDRESS_MASK..) {
+            let mut records = self.records.iter().rev();
+            let held =
+                records.find_map(|(start, place)| self.file[place.clone()].get(address.checked_sub(*start)? as usize));
+            *byte = held.copied().unwrap_or(0);
+        }
+    }
+
+    fn write(&mut self, address: u64, bytes: &[u8]) {
+        self.file.extend([address, bytes.len() as u64].map(u64::to_le_bytes).as_flattened());
+        self.records.push((address, self.file.len()..self.file.len() + bytes.len()));
+        self.file.extend(bytes);
+    }
+}
+
+#[derive(Deserialize)]
+struct Description {
+    resources: Vec<Listed>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    kind: String,
+    address: String,
+    binding: Option<u32>,
+    format: Option<String>,
+    #[serde(default)]
+    bytes: u32,
+}
+
+pub struct Capture {
+    pub bindings: Bindings,
+    pub work: Work,
+}
+
+pub enum Work {
+    Dispatch([u32; 3]),
+    Draw(Box<DrawCall>),
+}
+
+pub struct DrawCall {
+    pub framebuffer: Framebuffer,
+    pub raster: Raster,
+    pub attributes: Vec<VertexAttribute>,
+    pub indices: Option<Indices>,
+    pub topology: Topology,
+    pub base_vertex: i32,
+    pub primitive: Primitive,
+}
+
+/// The batch's packets, in order.
+struct Commands<'a> {
+    memory: &'a MemoryImage,
+    packets: Vec<Vec<u32>>,
+}
+
+/// A surface of a binding table, with the sampler that goes with it if it is a texture.
+type Bound = (RenderSurfaceState, Sampler);
+
+impl Capture {
+    pub fn decode(description: &[u8], memory: &MemoryImage) -> Result<Self> {
+        let (description, commands) = (serde_json::from_slice::<Description>(description)?, Commands::new(memory)?);
+        let listed: Vec<_> = description
+            .resources
+            .iter()
+            .map(|own| Ok((own, u64::from_str_radix(&own.address[2..], 16)?)))
+            .collect::<Result<_>>()?;
+        let is_texture = |address| listed.iter().any(|(own, at)| *at == address && own.kind == "texture");
+        let surfaces = commands.surfaces(is_texture)?;
+        let mut bindings = Bindings { push_constants: commands.push_constants()?, ..Default::default() };
+        let mut colors = Vec::new();
+        for &(resource, address) in &listed {
+            let bound = || surfaces.get(&address).with_context(|| format!("no surface at {address:#x}"));
+            if resource.kind == "target" {
+                colors.push(bound()?.0);
+            }
+            let Some(binding) = resource.binding else { continue };
+            let element = bindings.resources.keys().filter(|other| other.binding == binding).count() as u32;
+            let descriptor = Descriptor { set: 0, binding, element };
+            let Some(name) = &resource.format else {
+                bindings.resources.insert(descriptor, Resource::Buffer(Buffer { address, bytes: resource.bytes }));
+                continue;
+            };
+            // Mesa may have bound a storage image under another format.
+            let format = Format::ALL.iter().find(|format| format.name() == name.replace("SFLOAT", "FLOAT"));
+            let surface = RenderSurfaceState { surface_format: *format.context("an unknown format")?, ..bound()?.0 };
+            bindings.resources.insert(descriptor, Resource::Image { texture: surface, storage: surface });
+            bindings.samplers.insert(descriptor, bound()?.1);
+        }
+        Ok(Self { bindings, work: commands.work(colors)? })
+    }
+}
+
+impl<'a> Commands<'a> {
+    fn new(memory: &'a MemoryImage) -> Result<Self> {
+        let (mut address, mut packets) = (number(&memory.file, 8)?, Vec::new());
+        loop {
+            let header = memory.words(address, 1)[0];
+            if packet_opcode(header) == MiBatchBufferEnd::OPCODE {
+                return Ok(Self { memory, packets });
+            }
+            ensure!(packets.len() < 10_000, "the batch does not end");
+            packets.push(memory.words(address, packet_length(header)));
+            address += 4 * packet_length(header) as u64;
+        }
+    }
+
+    fn all(&self, opcode: u16) -> impl DoubleEndedIterator<Item = &[u32]> {
+        self.packets.iter().map(Vec::as_slice).filter(move |words| packet_opcode(words[0]) == opcode)
+    }
+
+    fn last(&self, opcode: u16) -> Result<&[u32]> {
+        self.all(opcode).next_back().with_context(|| format!("the batch has no packet {opcode:#x}"))
+    }
+
+    fn of_stage(&self, stage_of: fn(u16) -> Option<Stage>, stage: Stage) -> Option<&[u32]> {
+        self.packets.iter().map(Vec::as_slice).rfind(|words| stage_of(packet_opcode(words[0])) == Some(stage))
+    }
+
+    fn bases(&self) -> Result<StateBaseAddress> {
+        Ok(StateBaseAddress::unpack(self.last(StateBaseAddress::OPCODE)?)?)
+    }
+
+    /// For each stage: where its binding table is, how long it is, and where its samplers are.
+    fn tables(&self) -> Result<Vec<(u64, u32, u64)>> {
+        if let Ok(load) = self.last(MediaInterfaceDescriptorLoad::OPCODE) {
+            let offset = MediaInterfaceDescriptorLoad::unpack(load)?.interface_descriptor_data_start_address;
+            let words =
+                self.memory.words(self.bases()?.dynamic_state_base_address + offset, InterfaceDescriptor::LENGTH);
+            let own = InterfaceDescriptor::unpack(&words)?;
+            // The count is one more than the table has.
+            return Ok(vec![(
+                own.binding_table_pointer,
+                own.binding_table_entry_count.saturating_sub(1),
+                own.sampler_state_pointer,
+            )]);
+        }
+        let counts = [
+            Vs::unpack(self.last(Vs::OPCODE)?)?.binding_table_entry_count,
+            Hs::unpack(self.last(Hs::OPCODE)?)?.binding_table_entry_count,
+            Ds::unpack(self.last(Ds::OPCODE)?)?.binding_table_entry_count,
+            Gs::unpack(self.last(Gs::OPCODE)?)?.binding_table_entry_count,
+            Ps::unpack(self.last(Ps::OPCODE)?)?.binding_table_entry_count,
+        ];
+        let pointer = |stage_of, stage| self.of_stage(stage_of, stage).map_or(0, |words| words[1].into());
+        let table = |(stage, count)| {
+            (
+                pointer(BindingTablePointers::stage as fn(_) -> _, stage),
+                count,
+                pointer(SamplerStatePointers::stage, stage),
+            )
+        };
+        Ok(Stage::ALL.into_iter().zip(counts).map(table).collect())
+    }
+
+    /// By address. Mesa numbers samplers in the order of their textures.
+    fn surfaces(&self, is_texture: impl Fn(u64) -> bool) -> Result<BTreeMap<u64, Bound>> {
+        let (bases, mut surfaces) = (self.bases()?, BTreeMap::new());
+        let surface_state = |offset: u64, count| self.memory.words(bases.surface_state_base_address + offset, count);
+        let dynamic_state = |offset: u64, count| self.memory.words(bases.dynamic_state_base_address + offset, count);
+        for (table, count, mut next_sampler) in self.tables()? {
+            for entry in surface_state(table, count as usize) {
+                let surface = RenderSurfaceState::unpack(&surface_state(entry.into(), RenderSurfaceState::LENGTH))?;
+                let (address, mut sampler) = (surface.surface_base_address & ADDRESS_MASK, Sampler::default());
+                if is_texture(address) && surface.surface_type != SurfaceType::Buffer {
+                    sampler.state = SamplerState::unpack(&dynamic_state(next_sampler, SamplerState::LENGTH))?;
+                    sampler.border.copy_from_slice(&dynamic_state(sampler.state.border_color_pointer, 4));
+                    next_sampler += 4 * SamplerState::LENGTH as u64;
+                }
+                surfaces.insert(address, (surface, sampler));
+            }
+        }
+        Ok(surfaces)
+    }
+
+    /// Mesa pushes them first, from their start.
+    fn push_constants(&self) -> Result<Vec<u8>> {
+        let address = match self.last(MediaCurbeLoad::OPCODE) {
+            Ok(load) => {
+                Some(self.bases()?.dynamic_state_base_address + MediaCurbeLoad::unpack(load)?.curbe_data_start_address)
+            }
+            Err(_) => {
+                let constants = Stage::ALL
+                    .into_iter()
+                    .filter_map(|stage| Constant::unpack(self.of_stage(Constant::stage, stage)?).ok());
+                constants.flat_map(|constant| constant.buffers).find(|&address| address != 0)
+            }
+        };
+        let mut bytes = vec![0; PUSH_CONSTANT_BYTES];
+        self.memory.read(address.unwrap_or_default(), &mut bytes);
+        Ok(bytes)
+    }
+
+    fn work(&self, colors: Vec<RenderSurfaceState>) -> Result<Work> {
+        let launches: Vec<_> = self.all(GpgpuWalker::OPCODE).chain(self.all(Primitive::OPCODE)).collect();
+        let [launch] = launches[..] else { bail!("the batch has {} draws and dispatches", launches.len()) };
+        if packet_opcode(launch[0]) == GpgpuWalker::OPCODE {
+            let walker = GpgpuWalker::unpack(launch)?;
+            return Ok(Work::Dispatch([
+                walker.thread_group_id_x_dimension,
+                walker.thread_group_id_y_dimension,
+                walker.thread_group_id_z_dimension,
+            ]));
+        }
+        let (primitive, first) = (Primitive::unpack(launch)?, colors.first().context("a draw has no target")?);
+        let (mut indices, mut base_vertex) = (None, primitive.start_vertex_location as i32);
+        if primitive.vertex_access_type {
+            let buffer = IndexBuffer::unpack(self.last(IndexBuffer::OPCODE)?)?;
+            let data = Buffer { address: buffer.buffer_starting_address, bytes: buffer.buffer_size };
+            indices = Some(Indices { data, format: buffer.index_format, first: primitive.start_vertex_location });
+            base_vertex = primitive.base_vertex_location;
+        }
+        Ok(Work::Draw(Box::new(DrawCall {
+            framebuffer: Framebuffer {
+                size: [first.width + 1, first.height + 1],
+                samples: 1,
+                colors,
+                depth: None,
+                stencil: None,
+            },
+            raster: Raster::unpack(self.last(Raster::OPCODE)?)?,
+            attributes: self.attributes()?,
+            topology: VfTopology::unpack(self.last(VfTopology::OPCODE)?)?.primitive_topology_type,
+            indices,
+            base_vertex,
+            primitive,
+        })))
+    }
+
+    /// The elements are in order of location.
+    fn attributes(&self) -> Result<Vec<VertexAttribute>> {
+        let entries = self.all(VertexBuffer::OPCODE).flat_map(|words| words[1..].chunks(VertexBuffer::LENGTH));
+        let buffers: Vec<_> = entries.map(VertexBuffer::unpack).collect::<Result<_, _>>()?;
+        let steps: Vec<_> = self.all(VfInstancing::OPCODE).map(VfInstancing::unpack).collect::<Result<_, _>>()?;
+        let mut attributes = Vec::new();
+        for (words, location) in self.last(VertexElement::OPCODE)?[1..].chunks(VertexElement::LENGTH).zip(0..) {
+            let element = VertexElement::unpack(words)?;
+            let Some(buffer) = buffers.iter().rfind(|own| own.vertex_buffer_index == element.vertex_buffer_index)
+            else {
+                continue;
+            };
+            let step =
+                steps.iter().rfind(|own| own.vertex_element_index == location).filter(|own| own.instancing_enable);
+            let offset = element.source_element_offset;
+            attributes.push(VertexAttribute {
+                location,
+                format: element.source_element_format,
+                data: Buffer {
+                    address: buffer.buffer_starting_address + u64::from(offset),
+                    bytes: buffer.buffer_size - offset,
+                },
+                stride_bytes: buffer.buffer_pitch,
+                divisor: step.map(|step| step.instance_data_step_rate),
+            });
+        }
+        Ok(attributes)
+    }
+}

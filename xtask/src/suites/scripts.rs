@@ -1,0 +1,44 @@
+//! The scripts of the captures and of the 16-bit corpus, in every mode.
+
+use crate::context::Context;
+use crate::tally::Tally;
+use anyhow::Result;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+const MODES: [&[&str]; 5] = [&[], &["-O0"], &["--simd", "8"], &["--simd", "16"], &["--simd", "32"]];
+
+pub fn compute(context: &Context) -> Result<Tally> {
+    run(context, "captures/compute")
+}
+
+pub fn graphics(context: &Context) -> Result<Tally> {
+    run(context, "captures/graphics")
+}
+
+pub fn half(context: &Context) -> Result<Tally> {
+    run(context, "corpus/half")
+}
+
+fn run(context: &Context, folder: &str) -> Result<Tally> {
+    let scripts = scripts_under(&context.shared.join(folder))?;
+    let mut tally = Tally::default();
+    for mode in MODES {
+        tally = tally + Tally::of_command(context.tepui("test").arg("--verify").args(mode).args(&scripts))?;
+    }
+    Ok(tally)
+}
+
+fn scripts_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut scripts = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() {
+            scripts.extend(scripts_under(&path)?);
+        } else if path.extension().is_some_and(|extension| extension == "shader_test") {
+            scripts.push(path);
+        }
+    }
+    scripts.sort();
+    Ok(scripts)
+}
