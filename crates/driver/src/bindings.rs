@@ -96,7 +96,8 @@ impl Bindings {
     ) -> Result<RenderSurfaceState, Error> {
         let surface = self.image(descriptor)?[1];
         let Some(view) = view.filter(|_| self.resources.contains_key(&descriptor)) else { return Ok(surface) };
-        let format = readable_format(view).filter(|format| format.bytes() == surface.surface_format.bytes());
+        let format = surface_format(view)
+            .filter(|format| format.allows(Usage::READ) && format.bytes() == surface.surface_format.bytes());
         let surface_format =
             format.ok_or(Error::Unbound { wanted: "an image of the format that it declares", descriptor })?;
         Ok(RenderSurfaceState { surface_format, ..surface })
@@ -120,7 +121,8 @@ pub(crate) fn storage_surface(buffer: Buffer) -> RenderSurfaceState {
     buffer_surface(buffer.address, buffer.bytes.next_multiple_of(4), Format::RAW)
 }
 
-fn readable_format(view: ImageFormat) -> Option<Format> {
+/// The surface format of an image that a shader declares so.
+pub fn surface_format(view: ImageFormat) -> Option<Format> {
     let numeric = match view.encoding {
         Encoding::Float => Numeric::Float,
         Encoding::Unorm => Numeric::Unorm,
@@ -129,8 +131,7 @@ fn readable_format(view: ImageFormat) -> Option<Format> {
         Encoding::Sint => Numeric::Sint,
     };
     Format::ALL.iter().copied().find(|format| {
-        format.allows(Usage::READ)
-            && format.numeric() == numeric
-            && format.channels().map(|channel| channel.bits) == view.bits
+        let channels = format.channels();
+        format.numeric() == numeric && channels.map(|channel| channel.bits) == view.bits && channels[0].start == 0
     })
 }

@@ -18,6 +18,7 @@ mod send;
 mod shader;
 mod thread;
 
+pub use float::math;
 pub use float::FloatMode;
 pub use group::run_group;
 pub use payload::Payload;

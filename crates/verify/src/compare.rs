@@ -1,0 +1,69 @@
+//! Compares what the interpreter and the simulator leave in memory, word by word.
+
+use crate::world::{Region, World};
+use std::fmt;
+use tepui_ir::interpreter::Bytes;
+
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    /// The 32-bit words that either side changed, and that the shader defines.
+    pub compared: u64,
+    pub differing: u64,
+    pub first: Option<Difference>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Difference {
+    place: String,
+    lanes: u32,
+    expected: u32,
+    /// `None` if undefined.
+    found: Option<u32>,
+}
+
+impl Comparison {
+    pub(crate) fn of(world: &World, expected: &[Bytes], found: &tepui_sim::Memory, lanes: u32) -> Self {
+        let mut comparison = Self::default();
+        for (region, expected) in world.regions.iter().zip(expected) {
+            let has_undefined = found.first_undefined(region.address, region.bytes.len()).is_some();
+            let after = found.to_vec(region.address, region.bytes.len());
+            let words = expected.0.chunks(4).zip(region.bytes.chunks(4).zip(after.chunks(4)));
+            for (offset, (expected, (before, after))) in (0..).step_by(4).zip(words) {
+                let defined = || (0..).zip(expected).filter_map(|(index, byte)| Some((index, (*byte)?)));
+                let word = |bytes: &[u8]| defined().map(|(index, _)| u32::from(bytes[index]) << (8 * index)).sum();
+                let is_lost = |(index, _)| found.first_undefined(region.address + (offset + index) as u64, 1).is_some();
+                let expected = defined().map(|(index, byte)| u32::from(byte) << (8 * index)).sum();
+                let found = Some(word(after)).filter(|_| !has_undefined || !defined().any(is_lost));
+                let differs = found != Some(expected);
+                comparison.compared += u64::from(differs || expected != word(before));
+                comparison.differing += u64::from(differs);
+                if differs && comparison.first.is_none() {
+                    comparison.first = Some(Difference { place: place(region, offset), lanes, expected, found });
+                }
+            }
+        }
+        comparison
+    }
+
+    pub(crate) fn add(&mut self, other: Self) {
+        self.compared += other.compared;
+        self.differing += other.differing;
+        self.first = self.first.take().or(other.first);
+    }
+}
+
+fn place(region: &Region, offset: usize) -> String {
+    let mut texels = region.texels().into_iter().filter_map(|texel| Some((texel, region.texel(texel)?)));
+    match texels.find(|(_, bytes)| bytes.contains(&offset)) {
+        Some(([x, y, z, _], bytes)) => format!("{}, texel ({x}, {y}, {z}), byte {}", region.name, offset - bytes.start),
+        None => format!("{}, byte {offset}", region.name),
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let spell = |word: u32| format!("{word:#010x} ({:?})", f32::from_bits(word));
+        let (expected, found) = (spell(self.expected), self.found.map_or("an undefined value".into(), spell));
+        write!(f, "{}: the interpreter gives {expected}, and the SIMD{} kernel {found}", self.place, self.lanes)
+    }
+}

@@ -1,0 +1,87 @@
+//! Finds miscompiles: runs a shader's unoptimized IR on the interpreter and its kernels on the simulator, and compares
+//! the memory that they leave, bit for bit. See `docs/verification.md`.
+
+mod compare;
+mod draw;
+mod inputs;
+mod numbers;
+pub mod random;
+mod reference;
+mod world;
+
+pub use compare::{Comparison, Difference};
+
+use draw::Scene;
+use inputs::{Magnitude, Values};
+use reference::Reading;
+use tepui_driver::Pipeline;
+use tepui_intel::{Options, Program};
+use tepui_ir::Shader;
+use world::World;
+
+const WORKGROUPS: [u32; 3] = [2, 1, 1];
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Compile(#[from] tepui_intel::Error),
+    /// No fault of the compiler's.
+    #[error("the pipeline cannot be compared: {0}")]
+    Incomparable(String),
+    /// Where the interpreter found nothing wrong.
+    #[error("the simulator stopped: {0}")]
+    Fault(#[from] tepui_sim::Fault),
+}
+
+impl From<tepui_driver::Error> for Error {
+    fn from(error: tepui_driver::Error) -> Self {
+        Self::Incomparable(error.to_string())
+    }
+}
+
+/// Runs a pipeline on several sets of made-up inputs. Both lists are its stages in order, translated with all
+/// arithmetic exact: `plain` without optimization, and `tested` as `options` would have it.
+pub fn verify(plain: Vec<Shader>, tested: Vec<Shader>, options: &Options, seed: u64) -> Result<Comparison, Error> {
+    let scene = Scene::new(&plain)?;
+    let (plain, tested) = match &scene {
+        Some(scene) => (scene.stage(plain, false), scene.stage(tested, options.optimize)),
+        None => (plain, tested),
+    };
+    let plain: Vec<_> = plain.into_iter().map(reference::prepare).collect::<Result<_, _>>()?;
+    let programs = tepui_intel::compile(tested, &Options { exact: true, ..options.clone() })?;
+    let mut random = fastrand::Rng::with_seed(seed);
+    let (mut comparison, mut obstacle) = (Comparison::default(), None);
+    for magnitude in Magnitude::ALL {
+        let mut values = Values { magnitude, random: &mut random };
+        let mut world = inputs::make_up(&plain, &options.key, &mut values)?;
+        let compared = match &scene {
+            Some(_) => Scene::compare(&plain, &programs, &mut world, options.target, &mut values),
+            None => compare_dispatch(&plain[0], &programs, &mut world, options, WORKGROUPS, &Reading::ALL),
+        };
+        match compared {
+            Ok(compared) => comparison.add(compared),
+            Err(Error::Incomparable(why)) => obstacle = Some(why),
+            Err(error) => return Err(error),
+        }
+    }
+    if comparison.compared > 0 {
+        return Ok(comparison);
+    }
+    Err(Error::Incomparable(obstacle.unwrap_or("it writes nothing that is defined and free of races".into())))
+}
+
+fn compare_dispatch(
+    plain: &Shader,
+    programs: &[Program],
+    world: &mut World,
+    options: &Options,
+    groups: [u32; 3],
+    readings: &[Reading],
+) -> Result<Comparison, Error> {
+    let lanes = programs[0].kernels[0].simd.lanes();
+    let expected = reference::agreed(readings, |reading| reference::dispatch(plain, world, groups, lanes, reading))?;
+    let found = world.simulate(options.target, programs, None, |pipeline: &Pipeline, memory, bindings| {
+        pipeline.dispatch(memory, bindings, groups)
+    })?;
+    Ok(Comparison::of(world, &expected, &found, lanes))
+}
