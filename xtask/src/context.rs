@@ -39,6 +39,11 @@ impl Context {
         Ok(Self { tepui, shared, scratch: TempDir::new()? })
     }
 
+    /// A file among the benchmark's pipelines.
+    pub fn pipelines(&self, name: &str) -> PathBuf {
+        self.shared.join("corpus/pipelines").join(name)
+    }
+
     pub fn tepui(&self, subcommand: &str) -> Command {
         let mut command = Command::new(&self.tepui);
         command.arg(subcommand);

@@ -1,10 +1,12 @@
 //! Checks and benchmarks that need the shared test data or outside tools: `cargo xtask --help`.
 
+mod bench;
 mod context;
 mod suites;
 mod tally;
 
-use clap::Parser;
+use bench::Measure;
+use clap::{Parser, ValueEnum};
 use context::{Context, Profile, Setup};
 use std::process::ExitCode;
 
@@ -22,12 +24,32 @@ enum Task {
         #[command(flatten)]
         setup: Setup,
     },
+    /// Compares random programs on the interpreter and the simulator, and shrinks those that fail
+    Random(suites::random::Run),
+    /// Measures a release build
+    Bench {
+        /// What to measure [default: all]
+        #[arg(value_name = "MEASURE")]
+        measures: Vec<Measure>,
+        #[command(flatten)]
+        setup: Setup,
+        /// For the comparison with Mesa, such as `--only REGEX` or `--every N`
+        #[arg(last = true)]
+        flags: Vec<String>,
+    },
 }
 
 fn main() -> anyhow::Result<ExitCode> {
     let passed = match Task::parse() {
         Task::Conformance { suites, release, setup } => {
             suites::run(&suites, &Context::new(setup, if release { Profile::Fast } else { Profile::Checked })?)
+        }
+        Task::Random(run) => run.check()?.failed == 0,
+        Task::Bench { measures, setup, flags } => {
+            let context = Context::new(setup, Profile::Fast)?;
+            let measures = if measures.is_empty() { Measure::value_variants() } else { &measures };
+            measures.iter().try_for_each(|&measure| bench::run(measure, &context, &flags))?;
+            true
         }
     };
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })

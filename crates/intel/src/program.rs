@@ -27,6 +27,13 @@ pub struct Program {
     pub launch: Launch,
 }
 
+impl Program {
+    /// The machine code of one of its kernels.
+    pub fn code_of(&self, kernel: &Kernel) -> &[u8] {
+        &self.code[kernel.offset_bytes as usize..][..kernel.size_bytes as usize]
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel {
     pub simd: Simd,

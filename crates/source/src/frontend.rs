@@ -8,6 +8,7 @@ use glslang::error::GlslangError;
 use glslang::limits::{DEFAULT_LIMITS, ResourceLimits};
 use glslang::{Compiler, CompilerOptions, OpenGlVersion, Shader, ShaderInput, ShaderOptions, ShaderSource};
 use glslang::{ShaderStage, SpirvVersion, Target, VulkanVersion};
+use std::path::PathBuf;
 
 /// One source as glslang is to see it.
 pub struct Unit<'a> {
@@ -20,7 +21,17 @@ pub struct Unit<'a> {
     pub rewrite: &'a dyn Fn(&str) -> String,
 }
 
-pub fn parse(unit: &Unit, options: &Options) -> Result<Shader<'static>, Error> {
+pub struct Parsed {
+    pub shader: Shader<'static>,
+    included: Vec<PathBuf>,
+}
+
+pub struct Linked {
+    pub words: Vec<u32>,
+    pub included: Vec<PathBuf>,
+}
+
+pub fn parse(unit: &Unit, options: &Options) -> Result<Parsed, Error> {
     let text = ShaderSource::from(whole_text(unit, options)?);
     let (stage, limits) = (glslang_stage(unit.source.stage), limits());
     let settings = CompilerOptions { target: target(options.dialect), ..CompilerOptions::default() };
@@ -35,16 +46,18 @@ pub fn parse(unit: &Unit, options: &Options) -> Result<Shader<'static>, Error> {
         }
         shader.parse()
     });
-    parsed.map_err(|error| locate(&first_complaint(&error), unit.source, &includer))
+    let shader = parsed.map_err(|error| locate(&first_complaint(&error), unit.source, &includer))?;
+    Ok(Parsed { shader, included: includer.into_paths() })
 }
 
 /// Links the shaders of one stage, of which `first` is the first.
-pub fn link(first: &Source, shaders: &[Shader]) -> Result<Vec<u32>, Error> {
+pub fn link(first: &Source, shaders: &[Parsed]) -> Result<Linked, Error> {
     let mut program = compiler()?.create_program();
-    for shader in shaders {
-        program.add_shader(shader);
+    for parsed in shaders {
+        program.add_shader(&parsed.shader);
     }
-    program.compile(glslang_stage(first.stage)).map_err(|error| Error::about(first, first_complaint(&error)))
+    let words = program.compile(glslang_stage(first.stage)).map_err(|e| Error::about(first, first_complaint(&e)))?;
+    Ok(Linked { words, included: shaders.iter().flat_map(|parsed| parsed.included.clone()).collect() })
 }
 
 fn compiler() -> Result<&'static Compiler, Error> {

@@ -32,6 +32,10 @@ impl<'a> Includer<'a> {
         self.files.get(name.strip_prefix("file")?.parse::<usize>().ok()?)
     }
 
+    pub fn into_paths(self) -> Vec<PathBuf> {
+        self.files.into_iter().map(|(path, _)| path).collect()
+    }
+
     fn read(&mut self, kind: IncludeType, name: &str, includer: &str, depth: usize) -> Result<IncludeResult, String> {
         let folders = self.folders.ok_or("#include is not allowed here")?;
         if depth > MAX_DEPTH {

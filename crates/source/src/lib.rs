@@ -65,6 +65,8 @@ pub struct Options<'a> {
 pub struct Module {
     pub stage: Stage,
     pub spirv: Vec<u8>,
+    /// The files that `#include` read.
+    pub included: Vec<PathBuf>,
 }
 
 /// Compiles the sources of one program to a module for each stage, in pipeline order.
@@ -74,11 +76,11 @@ pub fn compile(sources: &[Source], options: &Options) -> Result<Vec<Module>, Err
     let rasterized = sources.iter().map(|versioned| versioned.source.stage).rfind(|&stage| stage < Stage::Fragment);
     let compile_stage = |sources: &[Versioned]| {
         let stage = sources[0].source.stage;
-        let words = match options.dialect {
+        let frontend::Linked { words, included } = match options.dialect {
             Dialect::Vulkan => vulkan::compile(sources, options)?,
             Dialect::OpenGl => opengl::compile(sources, options, rasterized == Some(stage))?,
         };
-        Ok(Module { stage, spirv: words.into_iter().flat_map(u32::to_le_bytes).collect() })
+        Ok(Module { stage, spirv: words.into_iter().flat_map(u32::to_le_bytes).collect(), included })
     };
     on_deep_stack(|| sources.chunk_by(|a, b| a.source.stage == b.source.stage).map(compile_stage).collect())
 }

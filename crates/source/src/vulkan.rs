@@ -1,11 +1,11 @@
 //! Vulkan's GLSL, which glslang takes as it is.
 
-use crate::frontend::{self, Unit};
+use crate::frontend::{self, Linked, Unit};
 use crate::version::{Profile, Versioned};
 use crate::{Error, Options};
 
 /// Compiles and links the sources of one stage.
-pub fn compile(sources: &[Versioned], options: &Options) -> Result<Vec<u32>, Error> {
+pub fn compile(sources: &[Versioned], options: &Options) -> Result<Linked, Error> {
     let parse = |&Versioned { source, version, version_line, ref body }: &Versioned| {
         if !matches!((version.profile, version.number), (Profile::Core, 140..) | (Profile::Es, 310..)) {
             let message = "Vulkan's GLSL needs a #version from 140 or `310 es` up, and has no compatibility profile";

@@ -1,5 +1,65 @@
-//! A shader compiler for Intel GPUs.
+//! A shader compiler for Intel GPUs. It turns the shaders of one pipeline into kernels, and into the packed state that
+//! launches them.
+//!
+//! ```
+//! # #[cfg(feature = "glsl")] {
+//! use tepui::{Options, Stage, glsl};
+//!
+//! let text = "#version 450
+//!     layout(local_size_x = 64) in;
+//!     layout(binding = 0) buffer Data { float x[]; };
+//!     void main() { x[gl_GlobalInvocationID.x] *= 2.0; }";
+//! let modules = glsl::compile(&[glsl::Source::new("double.comp", Stage::Compute, text)], &glsl::Options::default())?;
+//! let pipeline = tepui::compile(&modules, &Options::default())?;
+//! assert_eq!(pipeline.programs[0].surfaces.len(), 1);
+//!
+//! // A build script writes this to `OUT_DIR`, for `include!`.
+//! assert!(pipeline.to_rust().contains("pub static PIPELINE"));
+//! # }
+//! # Ok::<(), tepui::Error>(())
+//! ```
+//!
+//! # Features
+//!
+//! | Feature | Gives | Needs |
+//! |---|---|---|
+//! | `glsl` | GLSL and SPIR-V assembly text as input | `std`, a C++ compiler |
+//! | `cli` | the `tepui` command | `glsl` |
+//!
+//! Both are on by default. Without them the crate is `no_std`, and needs only `alloc`.
 
 #![no_std]
+#![warn(missing_docs)]
 
+extern crate alloc;
+#[cfg(feature = "glsl")]
+extern crate std;
+
+mod bake;
+mod error;
+#[cfg(feature = "glsl")]
+pub mod glsl;
+mod module;
+mod options;
+mod pipeline;
+
+pub use bake::json_schema;
+pub use error::{Error, ErrorKind, Place};
+pub use module::{Code, Module};
+pub use options::Options;
+#[doc(hidden)]
+pub use pipeline::translate;
+pub use pipeline::{Pipeline, compile, optimized_ir};
+pub use tepui_intel::{Key, Simd};
+pub use tepui_ir::{Stage, TessDomain};
 pub use tepui_isa::Target;
+pub use tepui_spirv::Specialization;
+
+/// The parts of a compiled [`Pipeline`].
+pub mod output {
+    pub use tepui_intel::state::{Address, Packet, Patch, Role, scratch_bytes};
+    pub use tepui_intel::{Attribute, AttributeSource, Descriptor, Kernel, Launch, Program, VertexLayout};
+    pub use tepui_intel::{ComputeLaunch, FragmentLaunch, GeometryLaunch, TessControlLaunch, TessEvalLaunch};
+    pub use tepui_intel::{PushRange, PushSource, Surface, SystemWord, VertexLaunch};
+    pub use tepui_ir::{DepthPromise, Encoding, GeometryModes, ImageFormat, OutputPrimitive, Slot, TessSpacing};
+}

@@ -1,8 +1,10 @@
 //! The conformance suites. Each is a module with a `run`, and a row of [`SUITES`].
 
 mod captures;
+mod corpus;
 mod instructions;
 mod piglit;
+pub mod random;
 mod recompiled;
 mod scripts;
 
@@ -18,6 +20,9 @@ const SUITES: &[(&str, Suite)] = &[
     ("encodings", instructions::encodings),
     ("regions", instructions::regions),
     ("mesa-kernels", instructions::mesa_kernels),
+    ("corpus", corpus::compiles),
+    ("corpus-runs", corpus::runs),
+    ("random-programs", random::sample),
     ("our-kernels", instructions::our_kernels),
     ("compute-captures", captures::compute),
     ("graphics-captures", captures::graphics),

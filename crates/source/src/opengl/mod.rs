@@ -5,29 +5,30 @@
 mod built_ins;
 mod reword;
 
-use crate::frontend::{self, Unit};
+use crate::frontend::{self, Linked, Parsed, Unit};
 use crate::version::{Profile, Version, Versioned};
 use crate::{Error, Options, Stage, tokens};
 use built_ins::BuiltIn;
-use glslang::Shader;
 use reword::Rewording;
 
 const PREFIX: &str = "tepui_";
 
 /// Compiles and links the sources of one stage. `rasterized` says that it is the last before the rasterizer.
-pub fn compile(sources: &[Versioned], options: &Options, rasterized: bool) -> Result<Vec<u32>, Error> {
-    let words = compile_prefixed(sources, options, rasterized);
-    words.map(|words| without_prefixes(&words)).map_err(|e| Error { message: e.message.replace(PREFIX, ""), ..e })
+pub fn compile(sources: &[Versioned], options: &Options, rasterized: bool) -> Result<Linked, Error> {
+    match compile_prefixed(sources, options, rasterized) {
+        Ok(linked) => Ok(Linked { words: without_prefixes(&linked.words), ..linked }),
+        Err(error) => Err(Error { message: error.message.replace(PREFIX, ""), ..error }),
+    }
 }
 
-fn compile_prefixed(sources: &[Versioned], options: &Options, rasterized: bool) -> Result<Vec<u32>, Error> {
+fn compile_prefixed(sources: &[Versioned], options: &Options, rasterized: bool) -> Result<Linked, Error> {
     let stage = sources[0].source.stage;
     let mut built_ins = built_ins::mentioned(stage, sources.iter().flat_map(|one| tokens::significant(&one.body)));
     let has_conditions = sources.iter().any(|one| tokens::significant(&one.body).any(|token| token == "endif"));
     if has_conditions && !built_ins.is_empty() {
         // One that only a skipped branch mentions must not become an input or an output.
         let shaders = parse(sources, options, &built_ins, false)?;
-        let texts: Vec<_> = shaders.iter().map(Shader::get_preprocessed_code).collect();
+        let texts: Vec<_> = shaders.iter().map(|parsed| parsed.shader.get_preprocessed_code()).collect();
         built_ins.retain(|built_in| texts.iter().any(|text| built_in.is_used_in(text)));
     }
     frontend::link(sources[0].source, &parse(sources, options, &built_ins, rasterized)?)
@@ -38,7 +39,7 @@ fn parse(
     options: &Options,
     built_ins: &[&BuiltIn],
     rasterized: bool,
-) -> Result<Vec<Shader<'static>>, Error> {
+) -> Result<Vec<Parsed>, Error> {
     let stage = sources[0].source.stage;
     let clamp = rasterized.then(|| Clamp::new(stage, built_ins)).flatten();
     let parse_one = |(index, versioned): (usize, &Versioned)| {

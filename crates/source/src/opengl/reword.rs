@@ -113,6 +113,8 @@ impl<'a> Rewording<'a> {
             "varying" if matches!(next, "in" | "out") => "".into(),
             "varying" if self.stage == Stage::Vertex => "out".into(),
             "varying" => "in".into(),
+            // Older versions have it on both ends of a varying.
+            "invariant" if self.stage == Stage::Fragment && matches!(next, "varying" | "centroid") => "".into(),
             "gl_InstanceIDARB" => "gl_InstanceID".into(),
             "gl_FragDepthEXT" => "gl_FragDepth".into(),
             "__VERSION__" => self.version.number.to_string().into(),

@@ -63,6 +63,12 @@ impl Failure {
         Self { message: format!("{subject}: {}", self.message), ..self }
     }
 
+    /// As [`Self::about`], unless the failure names it already.
+    pub fn about_unless_named(self, subject: &str) -> Self {
+        let is_shown = self.excerpt.as_ref().is_some_and(|excerpt| excerpt.path == subject);
+        if is_shown || self.message.contains(&format!("{subject}: ")) { self } else { self.about(subject) }
+    }
+
     /// Shows line `number` of `text`, counted from 1.
     pub fn at_line(self, path: &Path, text: &str, number: usize) -> Self {
         match text.lines().nth(number.wrapping_sub(1)) {
@@ -112,6 +118,17 @@ impl Failure {
         }
         show(group);
         self.status
+    }
+}
+
+impl From<tepui::Error> for Failure {
+    fn from(error: tepui::Error) -> Self {
+        let is_ours = error.kind == tepui::ErrorKind::Internal;
+        let failure = if is_ours { Self::bug(error.message) } else { Self::refused(error.message) };
+        match error.place {
+            Some(place) => failure.at(place.file.as_ref(), place.line, &place.text),
+            None => failure,
+        }
     }
 }
 

@@ -2,11 +2,14 @@
 
 use crate::failure::Failure;
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
+/// `-` is standard input.
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
-    fs::read(path).map_err(|error| Failure::refused(format_args!("cannot read {}: {error}", path.display())))
+    let mut bytes = Vec::new();
+    let read = if path == Path::new("-") { io::stdin().read_to_end(&mut bytes).map(|_| bytes) } else { fs::read(path) };
+    read.map_err(|error| Failure::refused(format_args!("cannot read {}: {error}", path.display())))
 }
 
 pub fn read_text(path: &Path) -> Result<String, Failure> {
@@ -37,7 +40,7 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
 
 /// Writes to the file that `-o` names, or else to standard output.
 pub fn emit(path: Option<&Path>, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
-    match path {
+    match path.filter(|&path| path != Path::new("-")) {
         Some(path) => write(path, bytes),
         None => print(bytes),
     }

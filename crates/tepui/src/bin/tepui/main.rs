@@ -3,13 +3,19 @@
 mod advice;
 mod asm;
 mod check;
+mod compile;
 mod disasm;
 mod explain;
 mod failure;
 mod files;
 mod flags;
+mod input;
 mod replay;
+mod report;
+mod stats;
+mod table;
 mod test;
+mod verify;
 
 use clap::Parser;
 use failure::Outcome;
@@ -19,8 +25,16 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(name = "tepui", version, after_help = EXIT_STATUS)]
 enum Command {
+    /// Compile shaders as one linked pipeline
+    Compile(compile::Arguments),
+    /// Print statistics of shaders, pipelines and kernels
+    Stats(stats::Arguments),
+    /// Compare two files of statistics
+    Report(report::Arguments),
     /// Run VkRunner and piglit scripts: compile, simulate, probe
     Test(test::Arguments),
+    /// Run a pipeline on the interpreter and on the simulator, and compare
+    Verify(verify::Arguments),
     /// Run captured command buffers on the simulator
     Replay(replay::Arguments),
     /// Assemble text into machine code
@@ -39,6 +53,10 @@ const EXIT_STATUS: &str =
 fn run() -> Outcome {
     match Command::parse() {
         Command::Test(arguments) => test::run(arguments),
+        Command::Compile(arguments) => compile::run(arguments),
+        Command::Stats(arguments) => stats::run(arguments),
+        Command::Report(arguments) => report::run(arguments),
+        Command::Verify(arguments) => verify::run(arguments),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Asm(arguments) => asm::run(arguments),
         Command::Disasm(arguments) => disasm::run(arguments),

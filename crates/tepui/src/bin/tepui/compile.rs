@@ -1,0 +1,118 @@
+//! `tepui compile`.
+
+use crate::failure::{Failure, Outcome, Status, note};
+use crate::flags::{CodeFlags, SourceFlags};
+use crate::{files, input};
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use tepui::output::Launch;
+use tepui::{Code, Module, Options, Pipeline};
+
+const EXAMPLES: &str = "Examples:
+  tepui compile sky.vert sky.frag
+  tepui compile blur.comp -D RADIUS=4 --simd 16 --emit bin -o blur.bin
+  tepui compile sky.vert.spv sky.frag.spv --key samples=4 --emit rust -o sky.rs";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// GLSL, SPIR-V or its assembly text; `-` is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// What to write
+    #[arg(long, value_name = "FORM", default_value = "asm")]
+    emit: Form,
+    /// Where to write it [default: standard output]
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Also writes what the output depends on, for Make and Ninja
+    #[arg(long, value_name = "PATH", requires = "output")]
+    depfile: Option<PathBuf>,
+    #[command(flatten)]
+    source: SourceFlags,
+    #[command(flatten)]
+    code: CodeFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Form {
+    /// The kernels as text that iga64 assembles
+    Asm,
+    /// The kernels' machine code
+    Bin,
+    /// The optimized IR
+    Ir,
+    /// The kernels with all that launches them
+    Json,
+    /// The same as a C header
+    C,
+    /// The same as Rust
+    Rust,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let output = arguments.output.as_deref();
+    if arguments.emit == Form::Bin && output.is_none() && io::stdout().is_terminal() {
+        return Err(Failure::usage("machine code is not for a terminal; give -o PATH"));
+    }
+    let is_output =
+        |path: &&PathBuf| output.is_some_and(|output| same_file::is_same_file(path, output).unwrap_or(false));
+    if let Some(path) = arguments.files.iter().filter(|path| path.is_file()).find(is_output) {
+        return Err(Failure::usage("the output would overwrite this input").about(path.display()));
+    }
+    let input = input::load(&arguments.files, &arguments.source)?;
+    if arguments.source.dialect.is_none() && input.modules.iter().any(|one| matches!(one.code, Code::OpenGlSpirv(_))) {
+        note("read as OpenGL's GLSL, as it is not Vulkan's; --dialect chooses");
+    }
+    let name = output.unwrap_or(&arguments.files[0]).file_stem().unwrap_or_default().to_string_lossy();
+    let bytes = produce(arguments.emit, &input.modules, &arguments.code.options(), &name)?;
+    if let (Some(depfile), Some(output)) = (&arguments.depfile, output) {
+        let needed = arguments.files.iter().chain(&input.included).filter(|path| path.is_file());
+        let needed: String = needed.map(|path| format!(" {}", for_make(path))).collect();
+        files::write(depfile, format!("{}:{needed}\n", for_make(output)))?;
+    }
+    files::emit(output, bytes)?;
+    Ok(Status::Done)
+}
+
+fn produce(form: Form, modules: &[Module], options: &Options, name: &str) -> Result<Vec<u8>, tepui::Error> {
+    let compiled =
+        || tepui::compile(modules, options).inspect(|pipeline| widths_given_up(pipeline, options).for_each(note));
+    Ok(match form {
+        Form::Asm => compiled()?.to_assembly()?.into(),
+        Form::Bin => compiled().inspect(note_several_kernels)?.to_binary(),
+        Form::Ir => tepui::optimized_ir(modules, options)?.into(),
+        Form::Json => compiled()?.to_json().into(),
+        Form::C => compiled()?.to_c(name).into(),
+        Form::Rust => compiled()?.to_rust().into(),
+    })
+}
+
+/// Says where `--simd` gave way, and why.
+pub fn widths_given_up(pipeline: &Pipeline, options: &Options) -> impl Iterator<Item = String> {
+    pipeline.programs.iter().filter_map(|program| {
+        let (asked, used) = (options.simd?.lanes(), program.kernels.last()?.simd.lanes());
+        let most = options.target.max_threads_per_group();
+        let why = match &program.launch {
+            _ if asked == used => return None,
+            Launch::Compute(launch) => match launch.workgroup_size.iter().product::<u32>().div_ceil(asked) {
+                threads if threads > most => format!("a work group would need {threads} threads, and may have {most}"),
+                _ => "the shader cannot run at that width".into(),
+            },
+            Launch::Fragment(_) => "the hardware cannot run this shader at that width".into(),
+            _ => return None,
+        };
+        Some(format!("--simd {asked} gives way to SIMD{used} in the {} shader: {why}", program.stage))
+    })
+}
+
+fn note_several_kernels(pipeline: &Pipeline) {
+    let count: usize = pipeline.programs.iter().map(|program| program.kernels.len()).sum();
+    if count > 1 {
+        note(format_args!("the output holds {count} kernels; --emit json tells where each starts"));
+    }
+}
+
+fn for_make(path: &Path) -> String {
+    path.display().to_string().replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#")
+}

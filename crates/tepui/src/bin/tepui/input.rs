@@ -1,0 +1,95 @@
+//! Reads the files of one pipeline, telling their kinds and stages from their contents and names.
+
+use crate::failure::Failure;
+use crate::files;
+use crate::flags::{STAGES, SourceFlags, look_up};
+use std::path::{Path, PathBuf};
+use tepui::glsl::{self, Dialect};
+use tepui::{Code, Module, Stage};
+
+const SPIRV_MAGIC: u32 = 0x0723_0203;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Spirv,
+    SpirvText,
+    Glsl,
+}
+
+const EXTENSIONS: &[(&str, Kind)] = &[("spv", Kind::Spirv), ("spvasm", Kind::SpirvText), ("glsl", Kind::Glsl)];
+
+pub struct Input {
+    pub modules: Vec<Module>,
+    /// The files that `#include` read.
+    pub included: Vec<PathBuf>,
+}
+
+pub fn load(paths: &[PathBuf], flags: &SourceFlags) -> Result<Input, Failure> {
+    let (mut modules, mut texts) = (Vec::new(), Vec::new());
+    for path in paths {
+        let (name, bytes) = (path.display().to_string(), files::read(path)?);
+        let spirv = match kind(path, &bytes).map_err(|why| Failure::refused(why).about(&name))? {
+            Kind::Spirv => bytes,
+            Kind::SpirvText => glsl::assemble_spirv(&name, &files::text(&bytes))?,
+            Kind::Glsl => {
+                let stage = flags.stage.or(named_stage(path)).ok_or_else(|| no_stage(&name))?;
+                texts.push((name, stage, files::text(&bytes)));
+                continue;
+            }
+        };
+        let code = if flags.dialect == Some(Dialect::OpenGl) { Code::OpenGlSpirv } else { Code::Spirv };
+        let mut module = Module::new(name, code(spirv));
+        let stages = module.stages()?;
+        module.stage = flags.stage.or(named_stage(path).filter(|stage| stages.contains(stage)));
+        modules.push(module);
+    }
+    if texts.is_empty() {
+        return Ok(Input { modules, included: Vec::new() });
+    }
+    let sources: Vec<_> = texts.iter().map(|(name, stage, text)| glsl::Source::new(name, *stage, text)).collect();
+    let (compiled, included) = glsl::compile_with_includes(&sources, &flags.glsl_options())?;
+    modules.extend(compiled);
+    Ok(Input { modules, included })
+}
+
+fn no_stage(name: &str) -> Failure {
+    let extensions: Vec<_> = STAGES.iter().map(|(extension, _)| format!(".{extension}")).collect();
+    Failure::refused("cannot tell the stage from the file's name")
+        .about(name)
+        .help(format!("give --stage, or one of the extensions {}", extensions.join(", ")))
+}
+
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The last part of the name that is a stage, as in `sky.frag` or `sky.frag.glsl`.
+pub fn named_stage(path: &Path) -> Option<Stage> {
+    let name = path.file_name()?.to_string_lossy().to_lowercase();
+    name.split_once('.')?.1.rsplit('.').find_map(|part| look_up(STAGES, part).ok())
+}
+
+/// Whether the name is that of a whole shader, unlike a file for `#include`.
+pub fn is_shader(path: &Path) -> bool {
+    match look_up(EXTENSIONS, &extension(path)) {
+        Ok(kind) => kind != Kind::Glsl || named_stage(path).is_some(),
+        Err(_) => look_up(STAGES, &extension(path)).is_ok(),
+    }
+}
+
+fn kind(path: &Path, bytes: &[u8]) -> Result<Kind, &'static str> {
+    if bytes.starts_with(&SPIRV_MAGIC.to_le_bytes()) || bytes.starts_with(&SPIRV_MAGIC.to_be_bytes()) {
+        return Ok(Kind::Spirv);
+    }
+    let text = files::text(bytes);
+    let first_word = text.split_whitespace().next().unwrap_or_default();
+    match &*extension(path) {
+        _ if first_word.starts_with(';') || first_word == "OpCapability" => Ok(Kind::SpirvText),
+        "hlsl" | "slang" | "wgsl" => Err("tepui does not read this language; compile it to SPIR-V first"),
+        "shader_test" => Err("this is a script, for `tepui test`"),
+        extension => match look_up(EXTENSIONS, extension).unwrap_or(Kind::Glsl) {
+            Kind::Glsl | Kind::SpirvText if bytes.contains(&0) => Err("this is neither SPIR-V nor text in UTF-8"),
+            kind => Ok(kind),
+        },
+    }
+}

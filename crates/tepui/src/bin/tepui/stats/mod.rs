@@ -1,0 +1,142 @@
+//! `tepui stats`.
+
+mod jobs;
+mod print;
+pub mod rows;
+
+use crate::compile::widths_given_up;
+use crate::failure::{Failure, Outcome, Status, catch_panic, note};
+use crate::flags::{CodeFlags, SourceFlags};
+use crate::{files, input};
+use cpu_time::ThreadTime;
+use indicatif::{ParallelProgressIterator, ProgressBar, ProgressStyle};
+use jobs::{Job, Work};
+use rayon::prelude::*;
+use rows::Row;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, thread};
+use tepui::{Module, Options, Pipeline, Target};
+use tepui_analysis::{Statistics, analyze};
+
+const EXAMPLES: &str = "Examples:
+  tepui stats sky.frag
+  tepui stats shaders/ --format tsv > before.tsv
+  tepui stats pipelines.tsv --simd 16 --kernels out/";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Shaders, each compiled alone; kernels (.bin); folders of those; lists of pipelines (.tsv)
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// How to print the statistics
+    #[arg(long, default_value = "table")]
+    format: print::Format,
+    /// Compiles this many times, and reports the least time
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    repeat: u32,
+    /// Compiles this many pipelines at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// Also writes each kernel, as DIR/PIPELINE.STAGE.simdW.bin
+    #[arg(long, value_name = "DIR")]
+    kernels: Option<PathBuf>,
+    #[command(flatten)]
+    source: SourceFlags,
+    #[command(flatten)]
+    code: CodeFlags,
+}
+
+pub struct Measured {
+    row: Row,
+    statistics: Statistics,
+}
+
+#[derive(Default)]
+struct Findings {
+    kernels: Vec<Measured>,
+    notes: Vec<String>,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let (jobs, mut status) = jobs::find(&arguments.paths);
+    if let Some(folder) = &arguments.kernels {
+        let made = fs::create_dir_all(folder);
+        made.map_err(|error| Failure::refused(format_args!("cannot create {}: {error}", folder.display())))?;
+    }
+    let mut kernels = Vec::new();
+    for (job, findings) in jobs.iter().zip(examine_all(&jobs, &arguments)?) {
+        match findings {
+            Ok(findings) => {
+                findings.notes.iter().for_each(|text| note(format_args!("{}: {text}", job.name)));
+                kernels.extend(findings.kernels);
+            }
+            Err(failure) => status = status.max(failure.about_unless_named(&job.name).report()),
+        }
+    }
+    if status == Status::Done || !kernels.is_empty() {
+        files::print(print::statistics(arguments.format, arguments.code.options().target, &kernels))?;
+    }
+    Ok(status)
+}
+
+fn examine_all(jobs: &[Job], arguments: &Arguments) -> Result<Vec<Result<Findings, Failure>>, Failure> {
+    let options = arguments.code.options();
+    let examine_one = |job| catch_panic(|| examine(job, arguments, &options));
+    if let [only] = jobs {
+        return Ok(vec![examine_one(only)]);
+    }
+    let threads = arguments.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(jobs.len())).build();
+    let pool = pool.map_err(|error| Failure::refused(format_args!("cannot start {threads} jobs: {error}")))?;
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} pipelines").expect("the template is right");
+    let bar = ProgressBar::new(jobs.len() as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
+    // Sizes differ a thousandfold, so each job is handed out alone.
+    Ok(pool.install(|| jobs.par_iter().with_max_len(1).progress_with(bar).map(examine_one).collect()))
+}
+
+fn examine(job: &Job, arguments: &Arguments, options: &Options) -> Result<Findings, Failure> {
+    let paths = match &job.work {
+        Work::Kernel(path) => return examine_kernel(&job.name, path, options.target),
+        Work::Shaders(paths) => paths,
+    };
+    let (pipeline, time) = timed_compile(&input::load(paths, &arguments.source)?.modules, options, arguments.repeat)?;
+    let mut findings = Findings { kernels: Vec::new(), notes: widths_given_up(&pipeline, options).collect() };
+    for program in &pipeline.programs {
+        for kernel in &program.kernels {
+            let code = program.code_of(kernel);
+            let statistics = analyze(options.target, code).map_err(Failure::bug)?;
+            let row = Row {
+                simd: kernel.simd.lanes(),
+                scratch: program.scratch_bytes_per_thread.into(),
+                compile_us: Some(time.as_nanos().div_ceil(100) as f64 / 10.0),
+                ..Row::new(&job.name, Some(program.stage), &statistics)
+            };
+            if let Some(folder) = &arguments.kernels {
+                files::write(&folder.join(row.file_name()), code)?;
+            }
+            findings.kernels.push(Measured { row, statistics });
+        }
+    }
+    Ok(findings)
+}
+
+fn timed_compile(modules: &[Module], options: &Options, repeat: u32) -> Result<(Pipeline, Duration), tepui::Error> {
+    let once = || {
+        let start = ThreadTime::now();
+        tepui::compile(modules, options).map(|pipeline| (pipeline, start.elapsed()))
+    };
+    (1..repeat).try_fold(once()?, |(pipeline, least), _| Ok((pipeline, least.min(once()?.1))))
+}
+
+fn examine_kernel(name: &str, path: &Path, target: Target) -> Result<Findings, Failure> {
+    let code = files::read(path)?;
+    if code.is_empty() {
+        return Err(Failure::refused("the kernel is empty"));
+    }
+    let statistics = analyze(target, &code).map_err(Failure::refused)?;
+    let row = Row::new(name, input::named_stage(path), &statistics);
+    Ok(Findings { kernels: vec![Measured { row, statistics }], ..Findings::default() })
+}

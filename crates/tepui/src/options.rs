@@ -1,0 +1,53 @@
+//! What a compilation is told besides the shaders.
+
+use crate::{Key, Simd, Specialization, Target};
+use alloc::string::String;
+use alloc::vec::Vec;
+
+/// How to compile. Start from the default, and set the fields that differ.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The GPU.
+    pub target: Target,
+    /// On by default.
+    pub optimize: bool,
+    /// Forces the width of compute and fragment kernels, where that width can run the shader.
+    pub simd: Option<Simd>,
+    /// Pipeline state that changes the code.
+    pub key: Key,
+    /// If there are any, only SPIR-V entry points of these names are compiled.
+    pub entry_points: Vec<String>,
+    /// Values for specialization constants, by id. They apply to every module.
+    pub specializations: Vec<(u32, Specialization)>,
+    /// Forbids the rewrites that can change a floating-point result.
+    pub exact: bool,
+    /// Computes `mediump` and `RelaxedPrecision` arithmetic in 16 bits.
+    pub relaxed_precision: bool,
+    /// Checks the compiler's own work after each step, which takes longer.
+    pub verify: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            target: Target::default(),
+            optimize: true,
+            simd: None,
+            key: Key::default(),
+            entry_points: Vec::new(),
+            specializations: Vec::new(),
+            exact: false,
+            relaxed_precision: false,
+            verify: false,
+        }
+    }
+}
+
+impl Options {
+    #[doc(hidden)]
+    pub fn for_back_end(&self) -> tepui_intel::Options {
+        let Self { target, optimize, exact, simd, verify, .. } = *self;
+        tepui_intel::Options { target, optimize, exact, simd, verify, key: self.key.clone() }
+    }
+}

@@ -1,0 +1,86 @@
+//! From modules to a compiled pipeline.
+
+use crate::{Error, ErrorKind, Module, Options, Stage, Target};
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use tepui_intel::Program;
+use tepui_intel::state::{Packet, Settings, launch_state};
+use tepui_ir::{IoVariable, Resource, Shader};
+use tepui_spirv::opengl;
+
+/// A compute shader or the stages of a draw, compiled together.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Pipeline {
+    /// The GPU that it runs on.
+    pub target: Target,
+    /// In pipeline order.
+    pub programs: Vec<Program>,
+    /// The packed words of every packet that depends on the shaders.
+    pub state: Vec<Packet>,
+    pub(crate) resources: Vec<Resource>,
+    pub(crate) vertex_inputs: Vec<IoVariable>,
+    pub(crate) opengl: Option<opengl::Program>,
+}
+
+/// Compiles and links the modules, which may come in any order.
+pub fn compile(modules: &[Module], options: &Options) -> Result<Pipeline, Error> {
+    options.target.require_complete().map_err(|error| Error::new(ErrorKind::Unsupported, error))?;
+    let (shaders, opengl) = translate_linked(modules, options)?;
+    let resources = shaders.iter().flat_map(|shader| &shader.resources).cloned().collect();
+    let vertex_shader = shaders.iter().find(|shader| shader.stage == Stage::Vertex);
+    let vertex_inputs = vertex_shader.map(|shader| shader.inputs.clone()).unwrap_or_default();
+    let programs = tepui_intel::compile(shaders, &options.for_back_end()).map_err(Error::of_back_end)?;
+    let mut settings = Settings::default();
+    settings.samples = options.key.samples;
+    settings.lower_left_domain = opengl.is_some();
+    let state = launch_state(&programs, &settings).map_err(Error::of_back_end)?;
+    Ok(Pipeline { target: options.target, programs, state, resources, vertex_inputs, opengl })
+}
+
+/// The text of the IR, after linking and the passes that suit any target.
+pub fn optimized_ir(modules: &[Module], options: &Options) -> Result<String, Error> {
+    let mut shaders = translate(modules, options)?;
+    let Options { optimize, exact, verify, .. } = *options;
+    tepui_opt::optimize_pipeline(&mut shaders, &tepui_opt::Options { optimize, exact, verify })
+        .map_err(Error::of_optimizer)?;
+    Ok(shaders.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))
+}
+
+/// The IR as the front ends leave it, in pipeline order.
+pub fn translate(modules: &[Module], options: &Options) -> Result<Vec<Shader>, Error> {
+    translate_linked(modules, options).map(|(shaders, _)| shaders)
+}
+
+fn translate_linked(modules: &[Module], options: &Options) -> Result<(Vec<Shader>, Option<opengl::Program>), Error> {
+    let opengl = link_opengl(modules)?;
+    let mut shaders = Vec::with_capacity(modules.len());
+    for module in modules {
+        module.translate(options, opengl.as_ref(), &mut shaders)?;
+    }
+    shaders.sort_by_key(|shader| shader.stage);
+    let problem = match shaders.windows(2).find(|pair| pair[0].stage == pair[1].stage) {
+        Some(pair) => format!("a pipeline has one {} shader, and these files have several", pair[0].stage),
+        None if shaders.is_empty() => "a pipeline needs a shader".into(),
+        None => return Ok((shaders, opengl)),
+    };
+    Err(Error::new(ErrorKind::Invalid, problem))
+}
+
+fn link_opengl(modules: &[Module]) -> Result<Option<opengl::Program>, Error> {
+    let mut staged = Vec::new();
+    for module in modules {
+        if let Some(bytes) = module.opengl_spirv() {
+            staged.push((module.stages()?, bytes));
+        }
+    }
+    if staged.is_empty() {
+        return Ok(None);
+    } else if staged.len() < modules.len() {
+        return Err(Error::new(ErrorKind::Invalid, "one pipeline cannot mix OpenGL's shaders with others"));
+    }
+    staged.sort_by(|a, b| a.0.cmp(&b.0));
+    let ordered: Vec<_> = staged.into_iter().map(|(_, bytes)| bytes).collect();
+    opengl::Program::link(&ordered).map(Some).map_err(Error::of_spirv)
+}

@@ -1,0 +1,82 @@
+//! The benchmark's pipelines: compiled with every check on, and run.
+
+use crate::context::{Context, output};
+use crate::tally::Tally;
+use anyhow::{Context as _, Result, ensure};
+use rayon::prelude::*;
+use std::collections::HashSet;
+use std::fs;
+use std::process::Stdio;
+
+const SETTINGS: [&[&str]; 5] =
+    [&[], &["-O0"], &["--simd", "8"], &["--simd", "16", "--relaxed-precision"], &["--simd", "32", "--exact"]];
+
+pub fn compiles(context: &Context) -> Result<Tally> {
+    let mut tally = compile_list(context, "huge.tsv", &[])?;
+    for flags in SETTINGS {
+        tally = tally + compile_list(context, "pipelines.tsv", flags)?;
+    }
+    Ok(tally + Tally::of_case("the same bytes with any number of jobs", repeats(context)))
+}
+
+fn first_column(table: &str) -> impl Iterator<Item = &str> {
+    table.lines().skip(1).filter_map(|row| row.split('\t').next())
+}
+
+fn compile_list(context: &Context, list: &str, flags: &[&str]) -> Result<Tally> {
+    let list = context.pipelines(list);
+    let mut stats = context.tepui("stats");
+    let done = stats.args(["--format", "tsv", "--verify"]).args(flags).arg(&list).stderr(Stdio::inherit()).output()?;
+    let (listed, rows) = (fs::read_to_string(list)?, String::from_utf8(done.stdout)?);
+    let compiled: HashSet<_> = first_column(&rows).collect();
+    Ok(Tally::of_cases(&first_column(&listed).collect::<Vec<_>>(), |name| {
+        ensure!(compiled.contains(name), "does not compile with {flags:?}");
+        Ok(())
+    }))
+}
+
+fn repeats(context: &Context) -> Result<()> {
+    let [one, three] = ["1", "3"].map(|jobs| context.scratch.path().join(format!("jobs-{jobs}")));
+    for (jobs, folder) in [("1", &one), ("3", &three)] {
+        let list = context.pipelines("pipelines.tsv");
+        output(context.tepui("stats").args(["--jobs", jobs, "--kernels"]).arg(folder).arg(list))?;
+    }
+    for entry in fs::read_dir(&one)? {
+        let name = entry?.file_name();
+        ensure!(fs::read(one.join(&name))? == fs::read(three.join(&name))?, "{} differs", name.display());
+    }
+    Ok(())
+}
+
+/// The least share of each group's pipelines that `tepui verify` must be able to compare, in percent.
+const COMPARED: [(&str, usize); 3] = [("kernels/", 100), ("shaderdb/", 90), ("", 60)];
+
+/// Runs every pipeline on the interpreter and on the simulator.
+pub fn runs(context: &Context) -> Result<Tally> {
+    let list = fs::read_to_string(context.pipelines("pipelines.tsv"))?;
+    let pipelines: Vec<_> = list.lines().skip(1).filter_map(|row| row.split_once('\t')).collect();
+    let results: Vec<_> =
+        pipelines.par_iter().with_max_len(1).map(|(_, shaders)| is_compared(context, shaders)).collect();
+    let (mut tally, mut counts) = (Tally::default(), [(0, 0); COMPARED.len()]);
+    for ((name, _), result) in pipelines.iter().zip(results) {
+        let (compared, all) = &mut counts[COMPARED.iter().take_while(|(group, _)| !name.starts_with(group)).count()];
+        (*compared, *all) = (*compared + usize::from(matches!(result, Ok(true))), *all + 1);
+        if !matches!(result, Ok(false)) {
+            tally = tally + Tally::of_case(name, result.map(drop));
+        }
+    }
+    for ((group, percent), (compared, all)) in COMPARED.into_iter().zip(counts) {
+        let group = if group.is_empty() { "the rest" } else { group };
+        println!("{group}: {compared} of {all} compared");
+        let enough = (100 * compared >= percent * all).then_some(()).context(format!("under {percent}% compared"));
+        tally = tally + Tally::of_case(group, enough);
+    }
+    Ok(tally)
+}
+
+fn is_compared(context: &Context, shaders: &str) -> Result<bool> {
+    let done = context.tepui("verify").args(shaders.split_whitespace().map(|name| context.pipelines(name))).output()?;
+    let message = String::from_utf8_lossy(&done.stderr);
+    ensure!(done.status.success() || message.contains("cannot be compared"), "{}", message.trim_end());
+    Ok(done.status.success())
+}
