@@ -155,7 +155,7 @@ impl Scheduler {
             let mut best = (u32::MAX, 0);
             for (place, &index) in self.ready.iter().enumerate().rev().take(MOST_CANDIDATES) {
                 let node = &self.nodes[index as usize];
-                let start = node.ready_at.max(unit_free_at[usize::from(node.timing.unit.code())]).max(now);
+                let start = node.ready_at.max(unit_free_at[node.timing.unit.code() as usize]).max(now);
                 if start < best.0 {
                     best = (start, place);
                 }
@@ -166,7 +166,7 @@ impl Scheduler {
             let (start, index) = (best.0, self.ready.remove(best.1) as usize);
             let Node { timing, first_edge: mut link, .. } = self.nodes[index];
             now = start + u32::from(timing.issue);
-            unit_free_at[usize::from(timing.unit.code())] = start + u32::from(timing.busy);
+            unit_free_at[timing.unit.code() as usize] = start + u32::from(timing.busy);
             out.push(insts[insts.len() - 1 - index]);
             while let Some(&Edge { to, delay, next }) = self.edges.get(link as usize) {
                 let successor = &mut self.nodes[to as usize];
