@@ -161,7 +161,7 @@ fn is_supported(capability: Capability) -> bool {
         | MultiViewport | ShaderLayer | ShaderViewportIndex | ShaderViewportIndexLayerEXT
         | DrawParameters | MultiView | DeviceGroup
         | SampleRateShading | DerivativeControl | InterpolationFunction | SampleMaskPostDepthCoverage
-        | StencilExportEXT | DemoteToHelperInvocation
+        | StencilExportEXT | DemoteToHelperInvocation | ShaderClockKHR
         | GroupNonUniform | GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot
         | GroupNonUniformShuffle | GroupNonUniformShuffleRelative | GroupNonUniformClustered | GroupNonUniformQuad
         | GroupNonUniformRotateKHR | SubgroupBallotKHR | SubgroupVoteKHR

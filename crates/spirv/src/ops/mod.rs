@@ -14,10 +14,10 @@ pub use matrix::transposed;
 
 use crate::binary::{Instruction, Operation};
 use crate::error::Result;
-use crate::module::Flags;
-use crate::translator::Translator;
+use crate::module::{Flags, Number};
+use crate::translator::{Translator, Vector};
 use spirv::Op;
-use tepui_ir::{Stage, SystemValue};
+use tepui_ir::{Stage, SystemValue, Width};
 
 impl Translator<'_> {
     /// Any instruction but a call, a phi or a block's last.
@@ -80,10 +80,7 @@ impl Translator<'_> {
             Op::ExtInst => glsl::may_relax(operation.args.get(1)?),
             _ => false,
         };
-        Ok(is_arithmetic
-            && !ty.is_aggregate()
-            && ty.number == crate::module::Number::Float
-            && ty.width == tepui_ir::Width::W32)
+        Ok(is_arithmetic && !ty.is_aggregate() && ty.number == Number::Float && ty.width == Width::W32)
     }
 
     fn operation(&mut self, operation: Operation) -> Result {
@@ -134,9 +131,21 @@ impl Translator<'_> {
                 let is_helper = self.system(SystemValue::IsHelper);
                 self.result(operation, &[is_helper])
             }
+            ReadClockKHR => self.read_clock(operation),
             op if subgroup::is_subgroup_op(op) => self.subgroup(operation),
             _ => self.compute(operation),
         }
+    }
+
+    fn read_clock(&mut self, operation: Operation) -> Result {
+        if self.constant_u32(operation.args.get(0)?)? != spirv::Scope::Subgroup as u32 {
+            return Err(unsupported!("a clock for more than a subgroup"));
+        }
+        let now = self.b.emit(tepui_ir::Op::System(SystemValue::Clock), Width::W64, &[]);
+        let is_whole = self.module[self.module.type_id(operation.result_type)?].scalars == 1;
+        let parts = self
+            .regroup(&Vector::new(&[now], Width::W64, Number::Uint), if is_whole { Width::W64 } else { Width::W32 });
+        self.result(operation, &parts)
     }
 
     /// The instructions that depend on their operands alone, and so may also define a specialization constant.
