@@ -4,6 +4,7 @@
 
 mod baked;
 mod compile;
+mod instructions;
 mod stats;
 
 use std::fs;

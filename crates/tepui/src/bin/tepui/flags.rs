@@ -1,14 +1,15 @@
 //! Flags that several subcommands take. Add one to `Arguments` with `#[command(flatten)]`.
 
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::str::FromStr;
 use tepui::glsl::{self, Dialect};
 use tepui::{Key, Options, Simd, Specialization, Stage, Target, TessDomain};
 
 #[derive(clap::Args)]
 pub struct TargetFlag {
-    /// The GPU
+    /// The GPU, by name or PCI id: see `tepui targets`
     #[arg(long, value_name = "NAME", default_value_t, value_parser = target_parser())]
     pub target: Target,
 }
@@ -16,22 +17,13 @@ pub struct TargetFlag {
 /// The same for what works on instructions alone, which more targets support.
 #[derive(clap::Args)]
 pub struct AnyTargetFlag {
-    /// The GPU
-    #[arg(long, value_name = "NAME", default_value_t, value_parser = any_target_parser())]
+    /// The GPU, by name or PCI id: see `tepui targets`
+    #[arg(long, value_name = "NAME", default_value_t)]
     pub target: Target,
 }
 
 pub fn target_parser() -> impl TypedValueParser<Value = Target> {
-    let hidden = |target: &Target| PossibleValue::new(target.name()).hide(target.require_complete().is_err());
-    named(Target::ALL.iter().map(hidden)).try_map(Target::require_complete)
-}
-
-fn any_target_parser() -> impl TypedValueParser<Value = Target> {
-    named(Target::ALL.iter().map(|target| target.name().into()))
-}
-
-fn named(names: impl Iterator<Item = PossibleValue>) -> impl TypedValueParser<Value = Target> {
-    PossibleValuesParser::new(names).try_map(|name| Target::from_name(&name).ok_or("no such target"))
+    Target::from_str.try_map(Target::require_complete)
 }
 
 /// Each stage's name in flags, in statistics and as a file's extension.

@@ -14,6 +14,7 @@ mod replay;
 mod report;
 mod stats;
 mod table;
+mod targets;
 mod test;
 mod verify;
 
@@ -45,6 +46,8 @@ enum Command {
     Check(check::Arguments),
     /// Draw what an instruction reads and writes, or state a rule
     Explain(explain::Arguments),
+    /// List the GPUs, and what works for each
+    Targets,
 }
 
 const EXIT_STATUS: &str =
@@ -62,6 +65,7 @@ fn run() -> Outcome {
         Command::Disasm(arguments) => disasm::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
+        Command::Targets => targets::run(),
     }
 }
 

@@ -1,5 +1,9 @@
 //! The GPUs, and what each can do.
 
+mod names;
+
+pub use names::UnknownTarget;
+
 use crate::Opcode;
 
 /// A generation of Intel GPUs. Ask it for features by name.
