@@ -32,13 +32,13 @@ impl Default for Page {
 }
 
 impl Page {
-    #[inline]
+    #[inline(always)]
     fn get(&self, index: usize) -> Word {
         let unknown = self.unknown.get().map_or(0, |unknown| unknown[index].load(Relaxed));
         Word { bits: self.bits[index].load(Relaxed), unknown }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set(&self, index: usize, word: Word, mask: u32) {
         let put = |cell: &AtomicU32, value: u32| {
             if mask == u32::MAX {
@@ -65,7 +65,7 @@ impl<T> Default for Table<T> {
 }
 
 impl<T: Default> Table<T> {
-    #[inline]
+    #[inline(always)]
     fn entry(&self, address: u64, level: u32) -> &OnceLock<Box<T>> {
         &self.0[(address >> (12 + 9 * level)) as usize % TABLE_ENTRIES]
     }
@@ -148,7 +148,7 @@ impl Memory {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     fn page(&self, address: u64) -> Option<&Page> {
         let table = self.root.entry(address, 3).get()?.entry(address, 2).get()?.entry(address, 1).get()?;
         table.entry(address, 0).get().map(|page| &**page)
@@ -160,12 +160,12 @@ impl Memory {
     }
 
     /// The aligned word that holds `address`.
-    #[inline]
+    #[inline(always)]
     fn word(&self, address: u64) -> Word {
         self.page(address).map_or(Word::ZERO, |page| page.get(word_index(address)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_word(&self, address: u64, word: Word, mask: u32) -> Result {
         let page = self.page(address).map_or_else(|| self.grow(address), Ok)?;
         page.set(word_index(address), word, mask);
@@ -181,8 +181,12 @@ impl Memory {
     }
 
     /// One to four bytes at any alignment, zero-extended.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn load(&self, address: u64, bytes: u32) -> Word {
+        if bytes == 4 && address.is_multiple_of(4) { self.word(address) } else { self.load_part(address, bytes) }
+    }
+
+    fn load_part(&self, address: u64, bytes: u32) -> Word {
         let (shift, width) = (address as u32 % 4 * 8, 8 * bytes);
         let mut word = self.word(address).map(|bits| bits >> shift);
         if shift + width > 32 {
@@ -193,8 +197,16 @@ impl Memory {
     }
 
     /// Stores the low one to four bytes of `word` at any alignment.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn store(&self, address: u64, bytes: u32, word: Word) -> Result {
+        if bytes == 4 && address.is_multiple_of(4) {
+            self.set_word(address, word, u32::MAX)
+        } else {
+            self.store_part(address, bytes, word)
+        }
+    }
+
+    fn store_part(&self, address: u64, bytes: u32, word: Word) -> Result {
         let (shift, mask) = (address as u32 % 4 * 8, low_bits(8 * bytes));
         if shift + 8 * bytes > 32 {
             self.set_word(address.wrapping_add(4), word.map(|bits| bits >> (32 - shift)), mask >> (32 - shift))?;

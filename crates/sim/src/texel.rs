@@ -4,8 +4,9 @@ use half::f16;
 use tepui_isa::state::{Channel, Format, Numeric};
 
 use crate::Memory;
+use crate::eu::saturate;
 use crate::fault::Result;
-use crate::word::{Lanes, Word, low_bits, sign_extend};
+use crate::word::{LANES, Lanes, Word, low_bits, ones, sign_extend, vectorized};
 
 /// Red, green, blue and alpha.
 pub(crate) type Texel = [Word; 4];
@@ -26,6 +27,19 @@ pub fn encode(format: Format, channels: [u32; 4], bytes: &mut [u8]) {
     let packed = Codec::new(format).encode(&channels.map(Word::known), 0xf, Packed::default());
     let source = packed.iter().flat_map(|word| word.bits.to_le_bytes()).take(format.bytes() as usize);
     bytes.iter_mut().zip(source).for_each(|(byte, value)| *byte = value);
+}
+
+/// Compiles a loop again for each of the usual kinds of channel, so that it vectorizes for them.
+macro_rules! with_constant {
+    ($kind:expr, $size:expr, |$numeric:ident, $width:ident| $body:expr) => {
+        with_constant!(@ ($kind, $size), $numeric, $width, $body, (Numeric::Unorm, 8), (Numeric::Float, 32))
+    };
+    (@ $actual:expr, $numeric:ident, $width:ident, $body:expr, $($usual:expr),*) => {
+        vectorized(#[inline(always)] || match $actual {
+            $(actual if actual == $usual => { let ($numeric, $width) = $usual; $body })*
+            ($numeric, $width) => $body,
+        })
+    };
 }
 
 /// A format, with its table row at hand.
@@ -105,24 +119,39 @@ impl Codec {
     }
 
     /// Packs a texel for each lane, a channel at a time.
-    pub fn encode_lanes(&self, channels: &[Lanes; 4]) -> [Lanes; 4] {
-        let mut packed = [Lanes::ZERO; 4];
+    pub fn encode_lanes(&self, channels: &[Lanes; 4], packed: &mut [Lanes; 4]) {
         for (index, channel) in channels.iter().enumerate() {
             let Some((word, shift, width)) = self.field(index) else { continue };
-            let (old, mask) = (packed[word], low_bits(width) << shift);
-            let pack = |numeric| {
-                Lanes::from_fn(|lane| {
-                    let field = Word::known(compress(numeric, channel.bits[lane], width) << shift);
-                    old.get(lane).merge(field.tainted(channel.unknown[lane]), mask)
-                })
-            };
-            packed[word] = pack(self.numeric_of(index));
+            let (word, mask) = (&mut packed[word], low_bits(width) << shift);
+            with_constant!(self.numeric_of(index), width, |numeric, width| for lane in 0..LANES {
+                let field = Word::known(compress(numeric, channel.bits[lane], width) << shift);
+                word.set(lane, word.get(lane).merge(field.tainted(channel.unknown[lane]), mask));
+            });
         }
-        packed
     }
 
-    #[inline]
+    /// Loads the texel at each lane's address, for the lanes in `mask`. The others read as zero bytes.
+    pub fn load_lanes(&self, memory: &Memory, addresses: &[u64; LANES], mask: u32) -> [Lanes; 4] {
+        let mut packed = [Lanes::ZERO; 4];
+        for (word, (offset, bytes)) in packed.iter_mut().zip(self.pieces()) {
+            ones(mask).for_each(|lane| word.set(lane, memory.load(addresses[lane] + offset, bytes)));
+        }
+        let mut channels = [Lanes::ZERO, Lanes::ZERO, Lanes::ZERO, Lanes::splat(self.one())];
+        for (index, channel) in channels.iter_mut().enumerate() {
+            let Some((word, shift, width)) = self.field(index) else { continue };
+            with_constant!(self.numeric_of(index), width, |numeric, width| for lane in 0..LANES {
+                let field = packed[word].get(lane).map(|bits| bits >> shift & low_bits(width));
+                channel.set(lane, Word::known(expand(numeric, field.bits, width)).tainted(field.unknown));
+            });
+        }
+        channels
+    }
+
+    #[inline(always)]
     pub fn store_lane(&self, memory: &Memory, address: u64, packed: &[Lanes; 4], lane: usize) -> Result {
+        if self.bytes == 4 {
+            return memory.store(address, 4, packed[0].get(lane));
+        }
         self.pieces()
             .zip(packed)
             .try_for_each(|((offset, bytes), word)| memory.store(address + offset, bytes, word.get(lane)))
@@ -187,7 +216,8 @@ fn expand(numeric: Numeric, field: u32, width: u32) -> u32 {
 #[inline(always)]
 fn compress(numeric: Numeric, bits: u32, width: u32) -> u32 {
     let (value, largest) = (f32::from_bits(bits), low_bits(width));
-    let unorm = |value: f32| ((f64::from(value) * f64::from(largest) + 0.5) as u32).min(largest);
+    // Adding 2^52 leaves the nearest whole number in the low bits.
+    let unorm = |value: f32| (f64::from(saturate(value)) * f64::from(largest) + 2f64.powi(52)).to_bits() as u32;
     let signed = |value: i32| value.clamp(!(largest >> 1) as i32, (largest >> 1) as i32) as u32;
     match numeric {
         Numeric::Uint | Numeric::Passthrough => bits.min(largest),

@@ -3,6 +3,18 @@
 /// The most lanes that one message or one pass of the ALU has.
 pub const LANES: usize = 16;
 
+pub type Floats = [f32; LANES];
+
+/// `array::from_fn`, in a form that always inlines, and so vectorizes.
+#[inline(always)]
+pub fn each_lane<T: Copy + Default>(mut value: impl FnMut(usize) -> T) -> [T; LANES] {
+    let mut values = [T::default(); LANES];
+    for (lane, slot) in values.iter_mut().enumerate() {
+        *slot = value(lane);
+    }
+    values
+}
+
 /// 32 bits. Those set in `unknown` are undefined.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Word {
@@ -49,6 +61,7 @@ impl Word {
 
 /// A word for each lane, laid out for vector instructions.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
 pub struct Lanes {
     pub bits: [u32; LANES],
     pub unknown: [u32; LANES],
@@ -114,4 +127,11 @@ pub fn ones(mut mask: u32) -> impl Iterator<Item = usize> {
 pub fn fill_groups(mask: u32, size: u32) -> u32 {
     let groups = (0..32 / size).map(|index| low_bits(size) << (index * size));
     groups.filter(|group| mask & group != 0).fold(0, |filled, group| filled | group)
+}
+
+/// Runs `work` with the widest vectors that the host has. What it inlines is compiled once for each kind of host.
+#[multiversion::multiversion(targets("x86_64+avx2+fma+bmi1+bmi2"))]
+#[inline(never)]
+pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }

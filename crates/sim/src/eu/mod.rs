@@ -18,8 +18,9 @@ mod send;
 mod shader;
 mod thread;
 
-pub use float::math;
 pub use float::FloatMode;
+pub use float::math;
+pub use float::saturate;
 pub use group::run_group;
 pub use payload::Payload;
 pub use program::Program;

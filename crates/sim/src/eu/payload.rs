@@ -43,7 +43,7 @@ impl<'a> Payload<'a> {
     }
 
     /// The first `count` lanes.
-    #[inline]
+    #[inline(always)]
     pub fn push_lanes(&mut self, lanes: &Lanes, count: usize) -> Result {
         let start = self.reserve(count)?;
         self.registers.set_lanes(start, lanes, low_bits(count as u32));

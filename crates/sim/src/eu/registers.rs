@@ -11,8 +11,13 @@ pub const ADDRESS: usize = GENERAL_END;
 pub const FLAGS: usize = ADDRESS + 8;
 pub const STATE: usize = FLAGS + 2;
 pub const CONTROL: usize = STATE + 4;
-/// Leaves room for a whole vector to be read from the last register.
-const END: usize = CONTROL + 4 + LANES;
+const TEMPORARIES: usize = (CONTROL + 1).next_multiple_of(LANES);
+const END: usize = temporary(5);
+
+/// Where the quick ALU keeps sixteen lanes. No kernel can name these.
+pub const fn temporary(index: usize) -> usize {
+    TEMPORARIES + index * LANES
+}
 
 /// One element of any type, zero-extended. The bits set in `unknown` are undefined.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,7 +59,7 @@ impl Registers {
 
     /// Makes everything undefined.
     pub fn forget(&mut self) {
-        self.unknown.0.fill(u32::MAX);
+        self.unknown.0[..TEMPORARIES].fill(u32::MAX);
     }
 
     #[inline(always)]
@@ -67,37 +72,40 @@ impl Registers {
         (self.bits.0[dword], self.unknown.0[dword]) = (word.bits, word.unknown);
     }
 
-    /// Sixteen dwords from `dword` on.
+    /// The bits of `N` dwords, and which are undefined.
     #[inline(always)]
-    pub fn lanes(&self, dword: usize) -> Lanes {
-        let mut lanes = Lanes::ZERO;
-        lanes.bits.copy_from_slice(&self.bits.0[dword..dword + LANES]);
-        lanes.unknown.copy_from_slice(&self.unknown.0[dword..dword + LANES]);
-        lanes
+    pub fn row<const N: usize>(&self, dword: usize) -> ([u32; N], [u32; N]) {
+        let (mut bits, mut unknown) = ([0; N], [0; N]);
+        bits.copy_from_slice(&self.bits.0[dword..dword + N]);
+        unknown.copy_from_slice(&self.unknown.0[dword..dword + N]);
+        (bits, unknown)
+    }
+
+    #[inline(always)]
+    pub fn set_row<const N: usize>(&mut self, dword: usize, bits: [u32; N], unknown: [u32; N]) {
+        self.bits.0[dword..dword + N].copy_from_slice(&bits);
+        self.unknown.0[dword..dword + N].copy_from_slice(&unknown);
     }
 
     /// Eight dwords from `low` on, and eight from `high` on.
     #[inline(always)]
     pub fn halves(&self, low: usize, high: usize) -> Lanes {
-        let mut lanes = self.lanes(low);
-        lanes.bits[8..].copy_from_slice(&self.bits.0[high..high + 8]);
-        lanes.unknown[8..].copy_from_slice(&self.unknown.0[high..high + 8]);
+        let ((bits, unknown), (high_bits, high_unknown)) = (self.row(low), self.row::<8>(high));
+        let mut lanes = Lanes { bits, unknown };
+        lanes.bits[8..].copy_from_slice(&high_bits);
+        lanes.unknown[8..].copy_from_slice(&high_unknown);
         lanes
     }
 
     /// Writes the lanes in `mask` to consecutive dwords.
     #[inline(always)]
     pub fn set_lanes(&mut self, dword: usize, lanes: &Lanes, mask: u32) {
-        let (bits, unknown) = (&mut self.bits.0[dword..dword + LANES], &mut self.unknown.0[dword..dword + LANES]);
         if mask == 0xffff {
-            bits.copy_from_slice(&lanes.bits);
-            unknown.copy_from_slice(&lanes.unknown);
-        } else {
-            let old = self.lanes(dword);
-            let new = Lanes::from_fn(|lane| old.get(lane).merge(lanes.get(lane), all_if(mask & 1 << lane != 0)));
-            self.bits.0[dword..dword + LANES].copy_from_slice(&new.bits);
-            self.unknown.0[dword..dword + LANES].copy_from_slice(&new.unknown);
+            return self.set_row(dword, lanes.bits, lanes.unknown);
         }
+        let old = self.halves(dword, dword + 8);
+        let new = Lanes::from_fn(|lane| old.get(lane).merge(lanes.get(lane), all_if(mask & 1 << lane != 0)));
+        self.set_row(dword, new.bits, new.unknown);
     }
 
     /// An aligned element of up to four bytes, zero-extended.

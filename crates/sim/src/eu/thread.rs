@@ -1,7 +1,5 @@
 //! One hardware thread, and the loop that runs it.
 
-use multiversion::multiversion;
-
 use super::float::FloatMode;
 use super::flow::Channels;
 use super::operand::ACCUMULATOR_CELLS;
@@ -126,7 +124,6 @@ impl Thread {
     }
 }
 
-#[multiversion(targets("x86_64+avx2+fma+bmi1+bmi2"))]
 fn interpret(thread: &mut Thread, shader: &Shader, host: &mut dyn Host) -> Result<Pause> {
     let steps = &shader.program.steps[..];
     let turn_ends = thread.age + TIME_SLICE;

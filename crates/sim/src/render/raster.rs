@@ -272,7 +272,12 @@ impl<'a> Rasterizer<'a> {
         let spans: Vec<_> = offsets.iter().map(|&offset| [y, y + 1].map(|row| shape.span(row, offset))).collect();
         let all = spans.iter().flatten().filter(|span| !span.is_empty()).cloned();
         let Some(all) = all.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)) else { return Ok(()) };
+        let inner = spans.iter().flatten().fold(all.clone(), |inner, span| overlap(&inner, span));
         for x in (all.start & !1..all.end).step_by(2) {
+            if inner.start <= x && x + 1 < inner.end {
+                self.pixels.add(worker, shape, setup, Subspan::new(x as u32, y as u32, [self.sample_mask; 4]))?;
+                continue;
+            }
             let mut coverage = [0; 4];
             for (sample, rows) in spans.iter().enumerate() {
                 let samples = self.sample_mask & if self.multisampled { 1 << sample } else { u32::MAX };

@@ -51,6 +51,14 @@ impl Pixels<'_> {
         points
     }
 
+    pub(super) fn points_at(&self, first: usize, location: PixelLocation) -> Points {
+        if location == PixelLocation::Center {
+            self.points(first, |_| CENTRE)
+        } else {
+            self.points(first, |lane| self.offset(first + lane, location))
+        }
+    }
+
     /// `finish` of one of the primitive's planes at each point.
     #[inline(always)]
     pub(super) fn evaluate(&self, points: &Points, plane: usize, finish: impl Fn(f64) -> f64) -> Lanes {
@@ -69,7 +77,12 @@ impl Pixels<'_> {
             (weights[0][lane], weights[1][lane]) =
                 (((first.at(x, y) * w) as f32).to_bits(), ((second.at(x, y) * w) as f32).to_bits());
         }
-        [0, 8].map(|start| Lanes::from_fn(|lane| Word::known(weights[lane / 8][start + lane % 8])))
+        let mut halves = [Lanes::ZERO; 2];
+        for (half, lanes) in halves.iter_mut().enumerate() {
+            lanes.bits[..8].copy_from_slice(&weights[0][8 * half..][..8]);
+            lanes.bits[8..].copy_from_slice(&weights[1][8 * half..][..8]);
+        }
+        halves
     }
 
     pub(super) fn interpolate(&self, call: &mut Call) -> Result {

@@ -19,7 +19,7 @@ use crate::eu::{FloatMode, ShaderState, Thread, run_group};
 use crate::fault::{Result, bail, ensure};
 use crate::gpu::Gpu;
 use crate::shared::{Call, Host};
-use crate::word::{Word, ones};
+use crate::word::{Word, ones, vectorized};
 
 const FORCE_OFF: u32 = 1;
 const FORCE_ON: u32 = 2;
@@ -145,7 +145,7 @@ impl<'a> PixelStage<'a> {
     }
 
     /// Queues a subspan, and launches a thread once it is full.
-    #[inline]
+    #[inline(always)]
     pub fn add(&self, worker: &mut Worker, shape: &Shape, setup: &Setup, mut subspan: Subspan) -> Result {
         if self.tests_early && self.tests.are_on() {
             (0..4).try_for_each(|pixel| self.test(shape, setup, &mut subspan, pixel, None))?;
@@ -170,14 +170,16 @@ impl<'a> PixelStage<'a> {
     pub fn launch(&self, worker: &mut Worker, shape: &Shape, setup: &Setup) -> Result {
         let Worker { thread, waiting } = worker;
         let Some((kernel, &Subspan { x, y, .. })) = self.kernel.as_ref().zip(waiting.first()) else { return Ok(()) };
-        let lit = waiting
-            .iter()
-            .flat_map(|subspan| subspan.alive)
-            .enumerate()
-            .fold(0, |lit, (lane, alive)| lit | u32::from(alive != 0) << lane);
+        let mut lit = 0;
+        for (index, subspan) in waiting.iter().enumerate() {
+            (0..4).for_each(|pixel| lit |= u32::from(subspan.alive[pixel] != 0) << (4 * index + pixel));
+        }
         if lit != 0 {
             let mut pixels = Pixels { stage: self, kernel, shape, setup, subspans: waiting, lit, tested: 0 };
-            pixels.start(&mut thread[0])?;
+            vectorized(
+                #[inline(always)]
+                || pixels.start(&mut thread[0]),
+            )?;
             let name = |_| format!("the SIMD{} pixel thread that starts at ({x}, {y})", kernel.lanes);
             run_group(thread, &kernel.launcher.shader, &mut pixels, name)?;
         }

@@ -98,13 +98,13 @@ impl<'a> Pixels<'a> {
             "the write leaves pixels out, and {} does not say that it kills any",
             PsExtra::NAME
         );
-        let read = |start: usize| [0, 1, 2, 3].map(|channel| call.vector(start + channel * layout.step));
-        let mut color = match colors {
-            ColorLayout::Simd16Replicated => {
-                [0, 1, 2, 3].map(|channel| Lanes::splat(call.dword(layout.color, channel)))
-            }
-            _ => read(layout.color),
-        };
+        let mut color = [Lanes::ZERO; 4];
+        for (index, channel) in color.iter_mut().enumerate() {
+            *channel = match colors {
+                ColorLayout::Simd16Replicated => Lanes::splat(call.dword(layout.color, index)),
+                _ => call.vector(layout.color + index * layout.step),
+            };
+        }
         self.decide(call, &layout, lanes, &color[3])?;
         if surface.kind() == SurfaceType::Null {
             return Ok(());
@@ -114,14 +114,17 @@ impl<'a> Pixels<'a> {
         }
         let (memory, level) = (self.kernel.launcher.gpu.memory, surface.level(surface.state.mip_count_lod));
         let blender = self.kernel.blending.target(layout.blend_index, &surface.codec)?;
-        let packed = blender.replaces().then(|| surface.codec.encode_lanes(&color));
+        let (replaces, mut packed) = (blender.replaces(), [Lanes::ZERO; 4]);
+        if replaces {
+            surface.codec.encode_lanes(&color, &mut packed);
+        }
         for lane in ones(lanes) {
             let subspan = &self.subspans[(layout.first + lane) / 4];
             let [x, y] = subspan.position(lane % 4);
             for sample in ones(subspan.alive[lane % 4]) {
                 let Some(address) = surface.address(&level, [x, y, self.setup.layer], sample as u32) else { continue };
-                if let Some(packed) = &packed {
-                    surface.codec.store_lane(memory, address, packed, lane)?;
+                if replaces {
+                    surface.codec.store_lane(memory, address, &packed, lane)?;
                 } else {
                     let second = [0, 1, 2, 3].map(|channel| {
                         layout.second_color.map_or(Word::UNDEFINED, |start| call.dword(start + channel, lane))

@@ -9,6 +9,7 @@ use crate::render::clip::{DEPTH, INVERSE_W};
 use crate::word::{LANES, Lanes, Word, fill_groups, ones};
 
 impl Pixels<'_> {
+    #[inline(always)]
     pub(super) fn start(&self, thread: &mut Thread) -> Result {
         let (kernel, setup) = (self.kernel, self.setup);
         // The vector mask adds the unlit pixels of each subspan, which derivatives need.
@@ -22,7 +23,9 @@ impl Pixels<'_> {
         );
         let halves = || (0..kernel.lanes).step_by(LANES);
         halves().try_for_each(|first| payload.push_words(&self.positions(first)))?;
-        halves().try_for_each(|first| self.push_values(payload, first))?;
+        for first in halves() {
+            self.push_values(payload, first)?;
+        }
         payload.skip_to(kernel.payload_start, Ps::NAME)?;
         payload.push_words(&kernel.launcher.constants)?;
         if self.stage.extra.attribute_enable { payload.push_words(&setup.attributes) } else { Ok(()) }
@@ -39,13 +42,16 @@ impl Pixels<'_> {
         dwords.map(Word::known)
     }
 
+    #[inline(always)]
     fn push_values(&self, payload: &mut Payload, first: usize) -> Result {
         let (wm, extra, lanes) = (&self.stage.wm, &self.stage.extra, self.kernel.lanes.min(LANES));
-        let points = |location| self.points(first, |lane| self.offset(first + lane, location));
+        let points = |location| self.points_at(first, location);
         for mode in ones(wm.barycentric_interpolation_mode) {
             let location = [PixelLocation::Center, PixelLocation::Centroid, PixelLocation::Sample][mode % 3];
             let weights = self.barycentrics(&points(location), mode >= 3);
-            weights.iter().take(lanes / 8).try_for_each(|weights| payload.push_lanes(weights, LANES))?;
+            for weights in weights.iter().take(lanes / 8) {
+                payload.push_lanes(weights, LANES)?;
+            }
         }
         if extra.uses_source_depth {
             payload

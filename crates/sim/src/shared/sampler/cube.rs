@@ -21,10 +21,10 @@ fn on_face(face: usize, vector: [f32; 3]) -> [f32; 3] {
 }
 
 /// The face that `direction` meets, and where on it, from 0 to 1.
-pub fn project(direction: [f32; 3]) -> (u32, [f32; 3]) {
+pub fn project(direction: [f32; 3]) -> (u32, [f32; 2]) {
     let face = face_of(direction);
     let [s, t, major] = on_face(face, direction);
-    (face as u32, [0.5 * s / major + 0.5, 0.5 * t / major + 0.5, 0.0])
+    (face as u32, [0.5 * s / major + 0.5, 0.5 * t / major + 0.5])
 }
 
 /// How far a small `step` from `direction` moves on its face.
@@ -34,16 +34,17 @@ pub fn project_step(direction: [f32; 3], step: [f32; 3]) -> [f32; 3] {
     [ds * major - s * dmajor, dt * major - t * dmajor, 0.0].map(|change| 0.5 * change / (major * major))
 }
 
-/// The texel of the next face that continues `face` at (`x`, `y`), just past one of its edges.
-pub fn across_edge(face: u32, x: i64, y: i64, size: u32) -> [u32; 3] {
-    let centre = |index: i64| (2 * index + 1) as f32 / size as f32 - 1.0;
+/// The texel of the next face that continues layer `slice` at (`x`, `y`), past one of its edges.
+/// Past a corner, where only three texels meet, it is one of the three.
+pub fn across_edge(slice: u32, x: i32, y: i32, size: u32) -> [u32; 3] {
+    let centre = |index: i32| (2 * index + 1) as f32 / size as f32 - 1.0;
     let mut direction = [0.0; 3];
-    for ((axis, sign), value) in FACES[face as usize].into_iter().zip([centre(x), centre(y), 1.0]) {
+    for ((axis, sign), value) in FACES[slice as usize % 6].into_iter().zip([centre(x), centre(y), 1.0]) {
         direction[axis] = value * sign;
     }
-    let (face, [s, t, _]) = project(direction);
-    let index = |coordinate: f32| ((coordinate * size as f32) as u32).min(size - 1);
-    [index(s), index(t), face]
+    let (face, [s, t]) = project(direction);
+    let index = |coordinate: f32| ((coordinate * size as f32) as u32).min(size.saturating_sub(1));
+    [index(s), index(t), slice - slice % 6 + face]
 }
 
 /// The sampler does not divide: Mesa does so in the kernel on every generation. A zero or NaN has no direction anyway.

@@ -7,7 +7,7 @@ use crate::Memory;
 use crate::fault::{Result, ensure};
 use crate::shared::surface::{Level, Surface};
 use crate::texel::Texel;
-use crate::word::Word;
+use crate::word::{Floats, LANES, Lanes, Word, all_if, each_lane, ones, vectorized};
 
 pub struct Sampler {
     pub state: SamplerState,
@@ -30,6 +30,7 @@ impl Sampler {
 }
 
 /// Whether `a FUNCTION b` holds.
+#[inline(always)]
 pub fn passes(function: CompareFunction, a: f32, b: f32) -> bool {
     match function {
         CompareFunction::Always => true,
@@ -43,62 +44,38 @@ pub fn passes(function: CompareFunction, a: f32, b: f32) -> bool {
     }
 }
 
+/// Red, green, blue and alpha, for each lane.
+pub type Colors = [Lanes; 4];
+
 /// A surface seen through a sampler.
 pub struct Texture<'a> {
     memory: &'a Memory,
     pub surface: &'a Surface,
     pub sampler: &'a Sampler,
     dimensions: usize,
-    wraps: [WrapMode; 3],
     /// Whether filtering crosses the edges of a cube's faces.
     seamless: bool,
 }
 
-/// What one lane asks for, whatever the level.
-pub struct Lookup {
-    point: [f32; 3],
-    /// The layer, or the first face of the cube.
-    slice: u32,
-    face: u32,
-    offsets: [i32; 3],
-    reference: Option<f32>,
-}
-
-impl Lookup {
-    pub fn new(texture: &Texture, point: [f32; 3], layer: f32, offsets: [i32; 3], reference: Option<f32>) -> Self {
-        let surface = texture.surface;
-        let layer = (layer.round_ties_even() as u32).min(surface.state.depth);
-        let (slice, (face, point)) =
-            if surface.kind() == SurfaceType::Cube { (6 * layer, cube::project(point)) } else { (layer, (0, point)) };
-        let clamps = surface.codec.numeric == Numeric::Unorm;
-        Self {
-            point,
-            slice,
-            face,
-            offsets,
-            reference: reference.map(|value| if clamps { value.clamp(0.0, 1.0) } else { value }),
-        }
-    }
-}
-
-/// A weighted sum of texels.
+/// What the lanes ask for, whatever the level.
 #[derive(Default)]
-struct Blend {
-    sums: [f32; 4],
-    unknown: [u32; 4],
+pub struct Lookup {
+    pub lanes: u32,
+    pub point: [Floats; 3],
+    /// The layer. Each face of a cube is one.
+    pub slice: [u32; LANES],
+    pub offsets: [[i32; LANES]; 3],
+    pub reference: Option<Floats>,
 }
 
-impl Blend {
-    fn add(&mut self, texel: Texel, weight: f32) {
-        for (channel, word) in texel.into_iter().enumerate() {
-            self.sums[channel] += weight * word.as_float();
-            self.unknown[channel] |= word.unknown;
-        }
-    }
-
-    fn texel(&self) -> Texel {
-        [0, 1, 2, 3].map(|channel| Word::float(self.sums[channel]).tainted(self.unknown[channel]))
-    }
+/// The two texels on each axis that each lane's point lies between, in the lane's level.
+#[derive(Default)]
+struct Neighbours {
+    levels: [Level; LANES],
+    /// By axis and side. The border, and the next face of a cube, lie outside the level.
+    indices: [[[i32; LANES]; 2]; 3],
+    /// The weight of the far side.
+    fractions: [Floats; 3],
 }
 
 impl<'a> Texture<'a> {
@@ -115,16 +92,23 @@ impl<'a> Texture<'a> {
         if blends && !gathers {
             surface.require(Usage::FILTER, "filtered")?;
         }
-        let wraps = sampler.wraps();
-        let seamless = kind == SurfaceType::Cube && (state.cube_surface_control_mode || wraps[0] == WrapMode::Cube);
-        Ok(Self { memory, surface, sampler, dimensions: dimensions(surface), wraps, seamless })
+        let seamless =
+            kind == SurfaceType::Cube && (state.cube_surface_control_mode || sampler.wraps()[0] == WrapMode::Cube);
+        Ok(Self { memory, surface, sampler, dimensions: dimensions(surface), seamless })
     }
 
-    /// The texels in one unit of each coordinate.
-    pub fn scale(&self, level: &Level) -> [f32; 3] {
-        if self.sampler.state.non_normalized_coordinate_enable { [1.0; 3] } else { level.size.map(|size| size as f32) }
+    /// The coordinates of a point, without its layer.
+    pub fn axes(&self) -> usize {
+        if self.surface.kind() == SurfaceType::Cube { 3 } else { self.dimensions }
     }
 
+    /// The texels in one unit of a coordinate.
+    #[inline(always)]
+    pub fn scale(&self, size: u32) -> f32 {
+        if self.sampler.state.non_normalized_coordinate_enable { 1.0 } else { size as i32 as f32 }
+    }
+
+    #[inline(always)]
     pub fn clamp_lod(&self, lod: f32) -> f32 {
         let (state, view) = (&self.sampler.state, &self.surface.state);
         let floor = view.resource_min_lod.saturating_sub(256 * view.surface_min_lod).max(state.min_lod);
@@ -132,6 +116,7 @@ impl<'a> Texture<'a> {
     }
 
     /// The level that a clamped `lod` reads, with a fraction if two are blended.
+    #[inline(always)]
     pub fn accessed_level(&self, lod: f32) -> f32 {
         let lod = lod.min(self.surface.state.mip_count_lod as f32);
         match self.sampler.state.mip_mode_filter {
@@ -141,133 +126,152 @@ impl<'a> Texture<'a> {
         }
     }
 
-    pub fn sample(&self, lookup: &Lookup, lod: f32) -> Texel {
-        let state = &self.sampler.state;
-        let filter = if lod > 0.0 { state.min_mode_filter } else { state.mag_mode_filter };
-        let level = self.accessed_level(lod);
-        let (lower, fraction) = (level as u32, level - (level as u32) as f32);
-        let mut texel = self.filter(lookup, lower, filter);
-        if fraction > 0.0 {
-            let mut blend = Blend::default();
-            blend.add(texel, 1.0 - fraction);
-            blend.add(self.filter(lookup, lower + 1, filter), fraction);
-            texel = blend.texel();
-        }
-        swizzle(self.surface, texel)
+    /// Filters at each lane's clamped `lod`.
+    pub fn sample(&self, lookup: &Lookup, lod: &Floats) -> Colors {
+        let mut sums = [Lanes::ZERO; 4];
+        vectorized(
+            #[inline(always)]
+            || {
+                let state = &self.sampler.state;
+                let linear = each_lane(|lane| {
+                    Filter::Linear == if lod[lane] > 0.0 { state.min_mode_filter } else { state.mag_mode_filter }
+                });
+                let level = each_lane(|lane| self.accessed_level(lod[lane]));
+                for upper in [false, true] {
+                    let weights = each_lane(|lane| side_weight(level[lane].fract(), upper));
+                    if weighted(&weights) & lookup.lanes != 0 {
+                        let around =
+                            self.neighbours(lookup, &each_lane(|lane| level[lane] as u32 + u32::from(upper)), &linear);
+                        self.add_level(&mut sums, lookup, &around, &weights);
+                    }
+                }
+            },
+        );
+        swizzle(self.surface, &sums)
     }
 
-    pub fn gather(&self, lookup: &Lookup, channel: usize) -> Texel {
-        let level = self.surface.view_level(0);
-        let ([x, y, _], _) = self.locate(lookup, &level, 0.5);
-        [(0, 1), (1, 1), (1, 0), (0, 0)].map(|(dx, dy)| {
-            let texel = self.texel(lookup, &level, [x + dx, y + dy, 0]);
-            if lookup.reference.is_some() { texel[0] } else { swizzle(self.surface, texel)[channel] }
+    pub fn gather(&self, lookup: &Lookup, channel: usize) -> Colors {
+        let around = self.neighbours(lookup, &[0; LANES], &[true; LANES]);
+        [0b10, 0b11, 0b01, 0b00].map(|corner| {
+            let texels = self.texels(lookup, &around, corner, lookup.lanes);
+            if lookup.reference.is_some() { texels[0] } else { swizzle(self.surface, &texels)[channel] }
         })
     }
 
-    /// The texel that holds the point once it is moved `back`, and how far into it the point lies.
-    fn locate(&self, lookup: &Lookup, level: &Level, back: f32) -> ([i64; 3], [f32; 3]) {
-        let (scale, mut index, mut fraction) = (self.scale(level), [0; 3], [0.0; 3]);
+    #[inline(always)]
+    fn neighbours(&self, lookup: &Lookup, lod: &[u32; LANES], linear: &[bool; LANES]) -> Neighbours {
+        let mut around =
+            Neighbours { levels: each_lane(|lane| self.surface.view_level(lod[lane])), ..Neighbours::default() };
         for axis in 0..self.dimensions {
+            let size = each_lane(|lane| around.levels[lane].size[axis].max(1) as i32);
+            let exact = each_lane(|lane| lookup.point[axis][lane] * self.scale(size[lane] as u32) * 256.0);
             // Weights have eight fractional bits, as the hardware's do.
-            let exact = (lookup.point[axis] * scale[axis] - back) * 256.0;
-            let fixed = if back == 0.0 { exact.floor() } else { exact.round_ties_even() } as i32;
-            index[axis] = i64::from(fixed >> 8) + i64::from(lookup.offsets[axis]);
-            fraction[axis] = (fixed & 0xff) as f32 / 256.0;
+            let fixed = each_lane(|lane| {
+                if linear[lane] {
+                    (exact[lane] - 128.0).round_ties_even() as i32
+                } else {
+                    exact[lane].floor() as i32 & !0xff
+                }
+            });
+            around.fractions[axis] = each_lane(|lane| (fixed[lane] & 0xff) as f32 / 256.0);
+            for (side, indices) in (0..).zip(&mut around.indices[axis]) {
+                *indices = each_lane(|lane| (fixed[lane] >> 8) + lookup.offsets[axis][lane] + side);
+                for lane in ones(mask_of(|lane| indices[lane] as u32 >= size[lane] as u32)) {
+                    let mode = if self.seamless { WrapMode::Cube } else { self.sampler.wraps()[axis] };
+                    let crosses = self.seamless && linear[lane];
+                    indices[lane] = if crosses { indices[lane] } else { wrap(mode, indices[lane], size[lane]) };
+                }
+            }
         }
-        (index, fraction)
+        around
     }
 
-    fn filter(&self, lookup: &Lookup, lod: u32, filter: Filter) -> Texel {
-        let level = self.surface.view_level(lod);
-        if filter == Filter::Nearest {
-            let (mut index, _) = self.locate(lookup, &level, 0.0);
-            if self.seamless {
-                index = index.map(|index| index.clamp(0, i64::from(level.size[0]) - 1));
-            }
-            return self.texel(lookup, &level, index);
-        }
-        let (first, fraction) = self.locate(lookup, &level, 0.5);
-        let mut blend = Blend::default();
+    #[inline(always)]
+    fn add_level(&self, sums: &mut Colors, lookup: &Lookup, around: &Neighbours, level_weights: &Floats) {
         for corner in 0..1 << self.dimensions {
-            let (mut index, mut weight) = (first, 1.0);
-            for axis in 0..self.dimensions {
-                let far = corner >> axis & 1;
-                index[axis] += far;
-                weight *= if far == 1 { fraction[axis] } else { 1.0 - fraction[axis] };
+            let mut weights = *level_weights;
+            for (axis, fractions) in around.fractions.iter().enumerate() {
+                weights = each_lane(|lane| weights[lane] * side_weight(fractions[lane], corner >> axis & 1 != 0));
             }
-            if weight > 0.0 {
-                blend.add(self.texel(lookup, &level, index), weight);
+            let lanes = weighted(&weights) & lookup.lanes;
+            if lanes == 0 {
+                continue;
             }
-        }
-        blend.texel()
-    }
-
-    /// A texel after wrapping and the shadow comparison.
-    fn texel(&self, lookup: &Lookup, level: &Level, index: [i64; 3]) -> Texel {
-        if self.seamless {
-            return self.cube_texel(lookup, level, index[0], index[1]);
-        }
-        let mut position = [0, 0, lookup.slice + lookup.face];
-        for axis in 0..self.dimensions {
-            match wrap(self.wraps[axis], index[axis], level.size[axis].into()) {
-                Some(index) => position[axis] = index as u32,
-                None => return self.compare(lookup, self.border()),
+            for (sum, texels) in sums.iter_mut().zip(&self.texels(lookup, around, corner, lanes)) {
+                for (lane, &weight) in weights.iter().enumerate() {
+                    let (old, texel) = (sum.get(lane), texels.get(lane));
+                    let blended =
+                        Word::float(old.as_float() + weight * texel.as_float()).tainted(old.unknown | texel.unknown);
+                    // A texel that has all of the weight goes through as it is, for it may be an integer.
+                    sum.set(lane, old.merge(blended, all_if(weight > 0.0)).merge(texel, all_if(weight == 1.0)));
+                }
             }
         }
-        self.read(lookup, level, position)
     }
 
-    fn cube_texel(&self, lookup: &Lookup, level: &Level, x: i64, y: i64) -> Texel {
-        let size = level.size[0];
-        let [inner_x, inner_y] = [x, y].map(|index| index.clamp(0, i64::from(size) - 1));
-        if x != inner_x && y != inner_y {
-            // Only three texels meet at a corner.
-            let mut blend = Blend::default();
-            for (x, y) in [(inner_x, inner_y), (x, inner_y), (inner_x, y)] {
-                blend.add(self.cube_texel(lookup, level, x, y), 1.0 / 3.0);
+    /// One of the neighbours, which `corner` chooses with a bit for each axis, after the shadow comparison.
+    #[inline(always)]
+    fn texels(&self, lookup: &Lookup, around: &Neighbours, corner: usize, lanes: u32) -> Colors {
+        let [x, y, z] =
+            [&around.indices[0][corner & 1], &around.indices[1][corner >> 1 & 1], &around.indices[2][corner >> 2 & 1]];
+        let (mut addresses, mut border) = ([0; LANES], 0);
+        for lane in ones(lanes) {
+            let (level, slice) = (&around.levels[lane], lookup.slice[lane]);
+            let address =
+                self.surface.address(level, [x[lane] as u32, y[lane] as u32, slice.wrapping_add_signed(z[lane])], 0);
+            let next_face =
+                || self.surface.address(level, cube::across_edge(slice, x[lane], y[lane], level.size[0]), 0);
+            match address.or_else(|| self.seamless.then(next_face)?) {
+                Some(address) => addresses[lane] = address,
+                None => border |= 1 << lane,
             }
-            return if self.surface.codec.is_integer() {
-                self.cube_texel(lookup, level, inner_x, inner_y)
-            } else {
-                blend.texel()
-            };
         }
-        let inside = (x, y) == (inner_x, inner_y);
-        let [x, y, face] =
-            if inside { [x as u32, y as u32, lookup.face] } else { cube::across_edge(lookup.face, x, y, size) };
-        self.read(lookup, level, [x, y, lookup.slice + face])
+        let mut texels = self.surface.codec.load_lanes(self.memory, &addresses, lanes & !border);
+        for lane in ones(border) {
+            let present = (0..4).filter(|&channel| self.surface.codec.has_channel(channel));
+            present.for_each(|channel| texels[channel].set(lane, self.sampler.border[channel]));
+        }
+        if let Some(reference) = &lookup.reference {
+            texels = [self.compare(&texels[0], reference); 4];
+        }
+        texels
     }
 
-    fn read(&self, lookup: &Lookup, level: &Level, position: [u32; 3]) -> Texel {
-        self.compare(lookup, self.surface.read(self.memory, self.surface.address(level, position, 0)))
-    }
-
-    /// The border colour, in the channels that the format has.
-    fn border(&self) -> Texel {
-        let missing = self.surface.read(self.memory, None);
-        [0, 1, 2, 3].map(|channel| {
-            if self.surface.codec.has_channel(channel) { self.sampler.border[channel] } else { missing[channel] }
+    fn compare(&self, depths: &Lanes, reference: &Floats) -> Lanes {
+        let clamps = self.surface.codec.numeric == Numeric::Unorm;
+        Lanes::from_fn(|lane| {
+            let (depth, reference) =
+                (depths.get(lane), if clamps { reference[lane].clamp(0.0, 1.0) } else { reference[lane] });
+            let shadowed = passes(self.sampler.state.shadow_function, depth.as_float(), reference);
+            Word::float(if shadowed { 0.0 } else { 1.0 }).tainted(depth.unknown)
         })
-    }
-
-    fn compare(&self, lookup: &Lookup, texel: Texel) -> Texel {
-        let Some(reference) = lookup.reference else { return texel };
-        let shadowed = passes(self.sampler.state.shadow_function, texel[0].as_float(), reference);
-        [Word::float(if shadowed { 0.0 } else { 1.0 }).tainted(texel[0].unknown); 4]
     }
 }
 
-/// The index inside `size` texels, or `None` for the border.
-#[inline]
-fn wrap(mode: WrapMode, index: i64, size: i64) -> Option<i64> {
-    let reflect = |index: i64| if index < 0 { -1 - index } else { index };
-    Some(match mode {
-        _ if (0..size).contains(&index) => index,
+#[inline(always)]
+fn side_weight(fraction: f32, far: bool) -> f32 {
+    if far { fraction } else { 1.0 - fraction }
+}
+
+/// A bit for each lane of which `holds` is true.
+#[inline(always)]
+fn mask_of(holds: impl Fn(usize) -> bool) -> u32 {
+    (0..LANES).fold(0, |mask, lane| mask | all_if(holds(lane)) & 1 << lane)
+}
+
+#[inline(always)]
+fn weighted(weights: &Floats) -> u32 {
+    mask_of(|lane| weights[lane] > 0.0)
+}
+
+/// Brings an index back inside `size` texels, unless it is on the border.
+fn wrap(mode: WrapMode, index: i32, size: i32) -> i32 {
+    let reflect = |index: i32| if index < 0 { -1 - index } else { index };
+    match mode {
         WrapMode::Wrap => index.rem_euclid(size),
         WrapMode::Mirror => size - 1 - reflect(index.rem_euclid(2 * size) - size),
         WrapMode::MirrorOnce => reflect(index).min(size - 1),
         WrapMode::Clamp | WrapMode::Cube => index.clamp(0, size - 1),
-        WrapMode::ClampBorder | WrapMode::HalfBorder => return None,
-    })
+        WrapMode::ClampBorder | WrapMode::HalfBorder => index,
+    }
 }

@@ -6,36 +6,44 @@ use tepui_isa::state::SurfaceType;
 use super::cube;
 use super::filter::Texture;
 use super::parameters::{Parameter::*, Reader};
+use crate::word::{Floats, LANES, each_lane};
 
-pub fn level_of_detail(op: SampleOp, texture: &Texture, point: [f32; 3], axes: usize, reader: &mut Reader) -> f32 {
-    // A point, and where one pixel's step in x and in y leads from it.
-    let mut corners = [[0.0; 3]; 3];
+/// A point, and how far one pixel's step in x and in y moves it, by axis and lane.
+type Motion = [[Floats; 3]; 3];
+
+pub fn level_of_detail(op: SampleOp, texture: &Texture, reader: &mut Reader) -> Floats {
+    let mut motion: Motion = [[[0.0; LANES]; 3]; 3];
+    let axes = [[U, DuDx, DuDy], [V, DvDx, DvDy], [R, DrDx, DrDy]].into_iter().enumerate().take(texture.axes());
     let lod = match op {
-        SampleOp::SampleL | SampleOp::SampleLC | SampleOp::SampleLz | SampleOp::SampleCLz => reader.float(Lod),
+        SampleOp::SampleL | SampleOp::SampleLC | SampleOp::SampleLz | SampleOp::SampleCLz => reader.floats(Lod),
         SampleOp::SampleD | SampleOp::SampleDC => {
-            let mut steps = [[0.0; 3]; 2];
-            for (axis, [dx, dy]) in [[DuDx, DuDy], [DvDx, DvDy], [DrDx, DrDy]].into_iter().enumerate().take(axes) {
-                (steps[0][axis], steps[1][axis]) = (reader.float(dx), reader.float(dy));
+            for (axis, parameters) in axes {
+                [motion[0][axis], motion[1][axis], motion[2][axis]] =
+                    parameters.map(|parameter| reader.floats(parameter));
             }
-            footprint(texture, point, steps)
+            each_lane(|lane| footprint(texture, &motion, lane))
         }
         _ => {
-            for (pixel, corner) in corners.iter_mut().enumerate() {
-                (0..axes).for_each(|axis| corner[axis] = reader.in_subspan([U, V, R][axis], pixel));
+            for (axis, [coordinate, ..]) in axes {
+                let [first, right, below] = [0, 1, 2].map(|pixel| reader.in_subspan(coordinate, pixel));
+                motion[0][axis] = first;
+                motion[1][axis] = each_lane(|lane| right[lane] - first[lane]);
+                motion[2][axis] = each_lane(|lane| below[lane] - first[lane]);
             }
-            let steps = [1, 2].map(|pixel| [0, 1, 2].map(|axis| corners[pixel][axis] - corners[0][axis]));
-            footprint(texture, corners[0], steps) + reader.float(Bias)
+            let (subspans, bias) = ([0, 4, 8, 12].map(|lane| footprint(texture, &motion, lane)), reader.floats(Bias));
+            each_lane(|lane| subspans[lane / 4] + bias[lane])
         }
     };
-    lod + texture.sampler.state.texture_lod_bias as f32 / 256.0
+    each_lane(|lane| lod[lane] + texture.sampler.state.texture_lod_bias as f32 / 256.0)
 }
 
 /// Log2 of the longer step, in texels.
-fn footprint(texture: &Texture, point: [f32; 3], steps: [[f32; 3]; 2]) -> f32 {
-    let size = texture.scale(&texture.surface.view_level(0));
-    let [x, y] = steps.map(|step| {
-        let step = if texture.surface.kind() == SurfaceType::Cube { cube::project_step(point, step) } else { step };
-        (0..3).map(|axis| (step[axis] * size[axis]).powi(2)).sum::<f32>()
-    });
-    0.5 * x.max(y).log2()
+fn footprint(texture: &Texture, motion: &Motion, lane: usize) -> f32 {
+    let (size, vector) =
+        (texture.surface.view_level(0).size, |index: usize| [0, 1, 2].map(|axis| motion[index][axis][lane]));
+    let length = |step: [f32; 3]| {
+        let step = if texture.surface.kind() == SurfaceType::Cube { cube::project_step(vector(0), step) } else { step };
+        (0..3).map(|axis| (step[axis] * texture.scale(size[axis])).powi(2)).sum::<f32>()
+    };
+    0.5 * length(vector(1)).max(length(vector(2))).log2()
 }

@@ -11,13 +11,13 @@ use half::f16;
 use tepui_isa::message::{Kind, SampleOp};
 use tepui_isa::state::{ChannelSelect, SurfaceType, Usage};
 
-use self::filter::{Lookup, Texture};
-use self::parameters::{Parameter::*, Parameters};
+use self::filter::{Colors, Lookup, Texture};
+use self::parameters::{Parameter::*, Parameters, Reader};
 use super::{Call, Resources, Surface};
 use crate::Memory;
 use crate::fault::{Result, bail, ensure};
 use crate::texel::Texel;
-use crate::word::{Lanes, Word, ones, sign_extend};
+use crate::word::{LANES, Lanes, Word, each_lane, ones, sign_extend, vectorized};
 
 /// The most registers that a message can send.
 const MAX_LENGTH: usize = 11;
@@ -60,10 +60,9 @@ pub fn serve(call: &mut Call, resources: &Resources) -> Result {
     let fits = expected > 0 && expected <= available && expected.is_multiple_of(step);
     ensure!(fits, "the message expects {expected} registers back, and the sampler returns {available}");
     let parameters = Parameters::read(call, op, simd)?;
-    let request = Request { op, header: &header, parameters: &parameters, surface, memory: resources.memory };
-    let mut channels = [Lanes::ZERO; 4];
-    let answered = request.answer(resources, sampler, call.lanes, &mut channels);
-    answered.map_err(|fault| fault.within(format_args!("surface {index}")))?;
+    let request =
+        Request { op, lanes: call.lanes, header: &header, parameters: &parameters, surface, memory: resources.memory };
+    let channels = request.answer(resources, sampler).map_err(|fault| fault.within(format_args!("surface {index}")))?;
     let integer =
         surface.codec.is_integer() || matches!(op, SampleOp::ResInfo | SampleOp::SampleInfo | SampleOp::LdMcs);
     for (position, channel) in ones(!header.omitted & 0xf).enumerate() {
@@ -82,6 +81,7 @@ pub fn serve(call: &mut Call, resources: &Resources) -> Result {
 
 struct Request<'a> {
     op: SampleOp,
+    lanes: u32,
     header: &'a Header,
     parameters: &'a Parameters,
     surface: &'a Surface,
@@ -89,35 +89,17 @@ struct Request<'a> {
 }
 
 impl Request<'_> {
-    fn answer(&self, resources: &Resources, sampler: u8, lanes: u32, channels: &mut [Lanes; 4]) -> Result {
+    fn answer(&self, resources: &Resources, sampler: u8) -> Result<Colors> {
         use SampleOp::*;
-        let mut put =
-            |lane: usize, texel: Texel| channels.iter_mut().zip(texel).for_each(|(lanes, word)| lanes.set(lane, word));
-        match self.op {
-            _ if self.surface.kind() == SurfaceType::Null => {}
-            ResInfo => ones(lanes).for_each(|lane| put(lane, self.size(lane))),
-            SampleInfo => ones(lanes).for_each(|lane| put(lane, [self.surface.samples, 0, 0, 0].map(Word::known))),
+        Ok(match self.op {
+            _ if self.surface.kind() == SurfaceType::Null => [Lanes::ZERO; 4],
+            ResInfo => [0, 1, 2, 3].map(|channel| Lanes::from_fn(|lane| self.size(lane)[channel])),
+            SampleInfo => [self.surface.samples, 0, 0, 0].map(|value| Lanes::splat(Word::known(value))),
             // No surface is compressed, so each sample is where its number says.
-            LdMcs => {}
-            Ld | LdLz | Ld2dms | Ld2dmsW | Ld2dss => {
-                self.surface.require(Usage::SAMPLE, "sampled")?;
-                let by_sample = !matches!(self.op, Ld | LdLz);
-                ensure!(by_sample || self.surface.samples == 1, "{} cannot read a multisampled surface", self.op);
-                ones(lanes).for_each(|lane| put(lane, self.fetch(lane)));
-            }
-            _ => {
-                let sampler = resources.sampler(self.header.sampler_table, sampler)?;
-                let texture = Texture::new(self.memory, self.surface, sampler, self.is_gather())?;
-                for lane in ones(lanes) {
-                    put(lane, self.sample(&texture, lane)?);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn is_gather(&self) -> bool {
-        matches!(self.op, SampleOp::Gather4 | SampleOp::Gather4C | SampleOp::Gather4Po | SampleOp::Gather4PoC)
+            LdMcs => [Lanes::ZERO; 4],
+            Ld | LdLz | Ld2dms | Ld2dmsW | Ld2dss => self.fetch()?,
+            _ => self.sample(resources.sampler(self.header.sampler_table, sampler)?)?,
+        })
     }
 
     fn size(&self, lane: usize) -> Texel {
@@ -135,55 +117,79 @@ impl Request<'_> {
         [x, y, z, state.mip_count_lod + 1].map(|size| Word::known(size).tainted(lod.unknown))
     }
 
-    fn fetch(&self, lane: usize) -> Texel {
-        let (surface, get) = (self.surface, |parameter| self.parameters.get(parameter, lane));
-        let (coordinates, sample) = ([get(U), get(V), get(R)], get(SampleIndex));
-        let lod = if surface.kind() == SurfaceType::Buffer { Word::ZERO } else { get(Lod) };
-        let mut position = surface.position(coordinates.map(|word| word.bits));
-        for axis in 0..dimensions(surface) {
-            position[axis] = position[axis].wrapping_add_signed(self.header.offsets[axis]);
+    fn fetch(&self) -> Result<Colors> {
+        let (surface, by_sample) = (self.surface, !matches!(self.op, SampleOp::Ld | SampleOp::LdLz));
+        surface.require(Usage::SAMPLE, "sampled")?;
+        ensure!(by_sample || surface.samples == 1, "{} cannot read a multisampled surface", self.op);
+        let (mut addresses, mut inside, mut unknown) = ([0; LANES], 0, [0; LANES]);
+        for lane in ones(self.lanes) {
+            let get = |parameter| self.parameters.get(parameter, lane);
+            let (u, v, r, sample) = (get(U), get(V), get(R), get(SampleIndex));
+            let lod = if surface.kind() == SurfaceType::Buffer { Word::ZERO } else { get(Lod) };
+            let mut position = surface.position([u.bits, v.bits, r.bits]);
+            for (index, offset) in position.iter_mut().zip(self.header.offsets).take(dimensions(surface)) {
+                *index = index.wrapping_add_signed(offset);
+            }
+            if let Some(address) = surface.address(&surface.view_level(lod.bits), position, sample.bits) {
+                (addresses[lane], inside) = (address, inside | 1 << lane);
+            }
+            let [x, y, z] = surface.position([u.unknown, v.unknown, r.unknown]);
+            unknown[lane] = x | y | z | lod.unknown | sample.unknown;
         }
-        let texel = surface.read(self.memory, surface.address(&surface.view_level(lod.bits), position, sample.bits));
-        let [x, y, z] = surface.position(coordinates.map(|word| word.unknown));
-        swizzle(surface, texel).map(|word| word.tainted(x | y | z | lod.unknown | sample.unknown))
+        Ok(tainted(swizzle(surface, &surface.codec.load_lanes(self.memory, &addresses, inside)), &unknown))
     }
 
-    fn sample(&self, texture: &Texture, lane: usize) -> Result<Texel> {
-        let mut reader = self.parameters.reader(lane);
-        let mut point = [0.0; 3];
-        let axes = if self.surface.kind() == SurfaceType::Cube { 3 } else { dimensions(self.surface) };
-        (0..axes).for_each(|axis| point[axis] = reader.float([U, V, R][axis]));
-        let layer = match self.surface.kind() {
-            _ if self.surface.kind() == SurfaceType::D3 || !self.surface.state.surface_array => 0.0,
-            SurfaceType::D1 => reader.float(V),
-            SurfaceType::Cube => reader.float(ArrayIndex),
-            _ => reader.float(R),
+    fn sample(&self, sampler: &Sampler) -> Result<Colors> {
+        let gathers =
+            matches!(self.op, SampleOp::Gather4 | SampleOp::Gather4C | SampleOp::Gather4Po | SampleOp::Gather4PoC);
+        let texture = Texture::new(self.memory, self.surface, sampler, gathers)?;
+        let reader = &mut self.parameters.reader();
+        let lookup = self.lookup(&texture, reader)?;
+        if gathers {
+            return Ok(tainted(texture.gather(&lookup, self.header.gathered), &reader.unknown));
+        }
+        let lod = level::level_of_detail(self.op, &texture, reader);
+        let least = if self.parameters.has(MinLod) { reader.floats(MinLod) } else { [f32::NEG_INFINITY; LANES] };
+        let clamped = each_lane(|lane| texture.clamp_lod(lod[lane].max(least[lane])));
+        let colors = if self.op == SampleOp::Lod {
+            let channels = [clamped.map(|lod| texture.accessed_level(lod)), lod, [0.0; LANES], [0.0; LANES]];
+            channels.map(|values| Lanes::from_fn(|lane| Word::float(values[lane])))
+        } else {
+            texture.sample(&lookup, &clamped)
         };
-        if self.surface.kind() == SurfaceType::Cube && reader.unknown == 0 {
-            ensure!(
-                cube::is_normalized(point),
-                "the cube coordinates of lane {lane}, {point:?}, are not divided by the largest"
+        Ok(tainted(colors, &reader.unknown))
+    }
+
+    fn lookup(&self, texture: &Texture, reader: &mut Reader) -> Result<Lookup> {
+        let (state, kind, axes) = (&self.surface.state, self.surface.kind(), texture.axes());
+        let mut lookup = Lookup {
+            lanes: self.lanes,
+            offsets: self.header.offsets.map(|offset| [offset; LANES]),
+            ..Lookup::default()
+        };
+        let coordinates = [U, V, R, ArrayIndex];
+        (0..axes).for_each(|axis| lookup.point[axis] = reader.floats(coordinates[axis]));
+        if state.surface_array && kind != SurfaceType::D3 {
+            let layers = reader.floats(coordinates[axes]);
+            lookup.slice = vectorized(
+                #[inline(always)]
+                || each_lane(|lane| (layers[lane].round_ties_even() as u32).min(state.depth)),
             );
         }
-        let mut offsets = self.header.offsets;
-        if self.parameters.takes(OffsetU) {
-            offsets[0] += sign_extend(reader.bits(OffsetU), 6);
-            offsets[1] += sign_extend(reader.bits(OffsetV), 6);
+        for lane in ones(if kind == SurfaceType::Cube { self.lanes } else { 0 }) {
+            let direction = [0, 1, 2].map(|axis| lookup.point[axis][lane]);
+            let usable = reader.unknown[lane] != 0 || cube::is_normalized(direction);
+            ensure!(usable, "the cube coordinates of lane {lane}, {direction:?}, are not divided by the largest");
+            let (face, [s, t]) = cube::project(direction);
+            (lookup.slice[lane], lookup.point[0][lane], lookup.point[1][lane]) = (6 * lookup.slice[lane] + face, s, t);
         }
-        let reference = self.parameters.takes(Reference).then(|| reader.float(Reference));
-        let lookup = Lookup::new(texture, point, layer, offsets, reference);
-        let texel = if self.is_gather() {
-            texture.gather(&lookup, self.header.gathered)
-        } else {
-            let lod = level::level_of_detail(self.op, texture, point, axes, &mut reader);
-            let clamped =
-                texture.clamp_lod(if self.parameters.has(MinLod) { lod.max(reader.float(MinLod)) } else { lod });
-            match self.op {
-                SampleOp::Lod => [texture.accessed_level(clamped), lod, 0.0, 0.0].map(Word::float),
-                _ => texture.sample(&lookup, clamped),
+        if self.parameters.takes(OffsetU) {
+            for (offsets, own) in lookup.offsets.iter_mut().zip([reader.floats(OffsetU), reader.floats(OffsetV)]) {
+                *offsets = each_lane(|lane| offsets[lane] + sign_extend(own[lane].to_bits(), 6));
             }
-        };
-        Ok(texel.map(|word| word.tainted(reader.unknown)))
+        }
+        lookup.reference = self.parameters.takes(Reference).then(|| reader.floats(Reference));
+        Ok(lookup)
     }
 }
 
@@ -196,12 +202,19 @@ fn dimensions(surface: &Surface) -> usize {
     }
 }
 
-#[inline]
-fn swizzle(surface: &Surface, texel: Texel) -> Texel {
+fn swizzle(surface: &Surface, colors: &Colors) -> Colors {
+    let select = |select| match select {
+        ChannelSelect::Zero => Lanes::ZERO,
+        ChannelSelect::One => Lanes::splat(surface.codec.one()),
+        channel => colors[channel as usize - ChannelSelect::Red as usize],
+    };
     let state = &surface.state;
-    [state.select_red, state.select_green, state.select_blue, state.select_alpha].map(|select| match select {
-        ChannelSelect::Zero => Word::ZERO,
-        ChannelSelect::One => surface.codec.one(),
-        channel => texel[channel as usize - ChannelSelect::Red as usize],
-    })
+    [select(state.select_red), select(state.select_green), select(state.select_blue), select(state.select_alpha)]
+}
+
+fn tainted(mut colors: Colors, unknown: &[u32; LANES]) -> Colors {
+    for channel in &mut colors {
+        (0..LANES).for_each(|lane| channel.set(lane, channel.get(lane).tainted(unknown[lane])));
+    }
+    colors
 }

@@ -5,7 +5,7 @@ use tepui_isa::message::SampleOp;
 use self::Parameter::*;
 use crate::fault::{Result, ensure};
 use crate::shared::Call;
-use crate::word::{Lanes, Word};
+use crate::word::{Floats, LANES, Lanes, Word, each_lane};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Parameter {
@@ -95,39 +95,34 @@ impl Parameters {
         self.values[parameter as usize].get(lane)
     }
 
-    pub fn reader(&self, lane: usize) -> Reader<'_> {
-        Reader { parameters: self, lane, unknown: 0 }
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { parameters: self, unknown: [0; LANES] }
     }
 }
 
-/// Reads the parameters that one lane needs, and remembers whether any was undefined.
+/// Reads the parameters that a result depends on, and remembers the lanes in which any was undefined.
 pub struct Reader<'a> {
-    parameters: &'a Parameters,
-    lane: usize,
-    pub unknown: u32,
+    pub parameters: &'a Parameters,
+    pub unknown: [u32; LANES],
 }
 
 impl Reader<'_> {
-    #[inline]
-    fn of_lane(&mut self, parameter: Parameter, lane: usize) -> u32 {
-        let word = self.parameters.get(parameter, lane);
-        self.unknown |= word.unknown;
-        word.bits
+    /// Gives each lane the value in lane `source(lane)`.
+    #[inline(always)]
+    fn read(&mut self, parameter: Parameter, source: impl Fn(usize) -> usize) -> Floats {
+        let values = &self.parameters.values[parameter as usize];
+        each_lane(|lane| {
+            self.unknown[lane] |= values.unknown[source(lane)];
+            f32::from_bits(values.bits[source(lane)])
+        })
     }
 
-    #[inline]
-    pub fn bits(&mut self, parameter: Parameter) -> u32 {
-        self.of_lane(parameter, self.lane)
+    pub fn floats(&mut self, parameter: Parameter) -> Floats {
+        self.read(parameter, |lane| lane)
     }
 
-    #[inline]
-    pub fn float(&mut self, parameter: Parameter) -> f32 {
-        f32::from_bits(self.bits(parameter))
-    }
-
-    /// The value at one of the four pixels of the lane's subspan.
-    #[inline]
-    pub fn in_subspan(&mut self, parameter: Parameter, pixel: usize) -> f32 {
-        f32::from_bits(self.of_lane(parameter, self.lane & !3 | pixel))
+    /// The value at one of the four pixels of each lane's subspan.
+    pub fn in_subspan(&mut self, parameter: Parameter, pixel: usize) -> Floats {
+        self.read(parameter, |lane| lane & !3 | pixel & 3)
     }
 }
