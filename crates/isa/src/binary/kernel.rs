@@ -99,19 +99,10 @@ impl Kernel {
     }
 }
 
-/// The finished kernel: compacted, and padded with a `nop` to a multiple of 16 bytes.
+/// The finished kernel, compacted wherever that is possible.
 ///
 /// Jumps count 16 bytes for each instruction, as [`Inst::jump`] makes them, and are corrected here.
 pub fn encode_kernel(target: Target, insts: &[Inst]) -> Result<Vec<u8>, AtInst<EncodeError>> {
-    let mut bytes = lay_out(target, insts)?;
-    if bytes.len() % NATIVE_BYTES as usize != 0 {
-        bytes.extend(lay_out(target, &[Inst::NOP])?);
-    }
-    Ok(bytes)
-}
-
-/// Encodes `insts`, compacting those that fit.
-fn lay_out(target: Target, insts: &[Inst]) -> Result<Vec<u8>, AtInst<EncodeError>> {
     const SIZE: usize = NATIVE_BYTES as usize;
     let mut bytes = Vec::with_capacity((insts.len() + 1) * SIZE);
     let mut offsets = Vec::with_capacity(insts.len() + 1);
@@ -120,7 +111,7 @@ fn lay_out(target: Target, insts: &[Inst]) -> Result<Vec<u8>, AtInst<EncodeError
         let offset = bytes.len() as u32;
         offsets.push(offset);
         let native = encode(target, inst).map_err(|error| AtInst { index, offset, error })?;
-        match compact(target, native) {
+        match compact(target, native).filter(|_| inst.prefers_compaction()) {
             Some(small) => bytes.extend_from_slice(&small.to_le_bytes()),
             None => bytes.extend_from_slice(&native.to_le_bytes()),
         }
@@ -142,4 +133,11 @@ fn lay_out(target: Target, insts: &[Inst]) -> Result<Vec<u8>, AtInst<EncodeError
         bytes[offset as usize..][..SIZE].copy_from_slice(&encode(target, &jump).map_err(located)?.to_le_bytes());
     }
     Ok(bytes)
+}
+
+impl Inst {
+    /// Whether to compact it if it fits. The hardware has a compacted `nop`, but `iga64` cannot read it.
+    pub(crate) fn prefers_compaction(&self) -> bool {
+        self.op != Opcode::Nop
+    }
 }

@@ -213,7 +213,9 @@ impl<'a> Statement<'a> {
     pub fn size(&self, compaction: Compaction) -> u32 {
         let target = self.target;
         let fits = || encode(target, &self.inst).is_ok_and(|native| compact(target, native).is_some());
-        let compacted = self.compacted.unwrap_or_else(|| compaction == Compaction::Automatic && fits());
+        let compacted = self
+            .compacted
+            .unwrap_or_else(|| compaction == Compaction::Automatic && self.inst.prefers_compaction() && fits());
         if compacted { COMPACT_BYTES } else { NATIVE_BYTES }
     }
 

@@ -89,12 +89,12 @@ L0:
 }
 
 #[test]
-fn compaction_shortens_jumps_and_pads() {
+fn compaction_shortens_jumps_and_spares_nop() {
     let copy = inst("mov (8) r10:ud r2<8;8,1>:ud");
-    let code = encode_kernel(SKL, &[copy, copy, copy, Inst::jump(Opcode::While, 8, -2, 0)]).unwrap();
+    let code = encode_kernel(SKL, &[copy, copy, Inst::NOP, Inst::jump(Opcode::While, 8, -2, 0)]).unwrap();
     let found = Kernel::decode(SKL, &code).unwrap();
-    assert_eq!(found.offsets, [0, 8, 16, 24, 40, 48]);
-    assert_eq!((found.insts[3].to_string().as_str(), found.insts[4]), ("while (8|M0) -16", Inst::NOP));
+    assert_eq!(found.offsets, [0, 8, 16, 32, 48]);
+    assert_eq!(found.insts[3].to_string(), "while (8|M0) -24");
 }
 
 #[test]
