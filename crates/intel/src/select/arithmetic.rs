@@ -334,7 +334,7 @@ impl Selector<'_> {
         }
         let has_form = |form| args[1..].iter().any(|&arg| Self::forms(self.val(arg), width).includes(form));
         let is_negation = |a: Value, b: Value| matches!(self.func.alu(a), Some((FNeg | FAbs, &[x])) if x == b);
-        let both_floats = args[1..].iter().all(|&arg| self.is_float(arg))
+        let both_floats = args[1..].iter().all(|&arg| width >= Width::W16 && self.is_float(arg))
             || is_negation(args[1], args[2])
             || is_negation(args[2], args[1]);
         let (ty, takes) = match width {
