@@ -71,8 +71,7 @@ impl Pixels<'_> {
         let planes = &self.shape.planes;
         let [first, second] = [0, 1].map(|index| planes[index + if linear { LINEAR } else { PERSPECTIVE }]);
         let mut weights = [[0; LANES]; 2];
-        for lane in 0..LANES {
-            let (x, y) = (points.x[lane], points.y[lane]);
+        for (lane, (&x, &y)) in points.x.iter().zip(&points.y).enumerate() {
             let w = if linear { 1.0 } else { planes[INVERSE_W].at(x, y).recip() };
             (weights[0][lane], weights[1][lane]) =
                 (((first.at(x, y) * w) as f32).to_bits(), ((second.at(x, y) * w) as f32).to_bits());
