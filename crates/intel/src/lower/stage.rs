@@ -10,7 +10,7 @@ impl Lowering<'_> {
     pub(super) fn stage_is_needed(&self, op: Op) -> bool {
         match op {
             Op::System(system) => self.known_value(system).is_some() || self.is_local_index(system),
-            Op::LoadInput(io) | Op::LoadOutput(io) => self.is_in_patch(op, io),
+            Op::LoadInput(io) | Op::LoadOutput(io) => self.is_in_patch(op, io) || io.span > 1,
             Op::EmitVertex { .. } | Op::EndPrimitive { .. } => true,
             Op::StoreOutput(io) => self.is_in_patch(op, io) || self.shader.stage == Stage::Geometry,
             Op::Interpolate(_, Interpolation { at, .. }) => {
@@ -63,7 +63,10 @@ impl Lowering<'_> {
                 None => b.emit(Op::System(SystemValue::LocalInvocationId(0)), W32, &[]),
             }),
             Op::LoadInput(io) | Op::LoadOutput(io) => {
-                let address = self.address_in_urb(b, inst.op, io, args);
+                // An index may be out of range, and the read must still stay inside the entry.
+                let is_known = b.func().constant(args[1]).is_some();
+                let slot = if is_known { args[1] } else { b.alu_imm(UMin, args[1], (io.span - 1).into()) };
+                let address = self.address_in_urb(b, inst.op, io, &[args[0], slot]);
                 one(b.emit(inst.op, W32, &address))
             }
             Op::StoreOutput(io) => {

@@ -146,7 +146,7 @@ impl Selector<'_> {
         };
         fields.iter().for_each(|field| parameters.extend_from_slice(field));
         if tex.min_lod {
-            parameters.extend(core::iter::repeat_n(None, 4 - coords.len()).chain(min_lod));
+            parameters.extend(core::iter::repeat_n(zero[0], 4 - coords.len()).chain(min_lod));
         }
         (op, parameters)
     }

@@ -131,9 +131,9 @@ pub fn ldexp(b: &mut Builder, x: Value, exponent: Value) -> Value {
         let scaled = ldexp(b, wide, exponent);
         return b.convert(FConvert, W16, scaled);
     }
-    // Two factors reach from the smallest normal number to the largest, and neither overflows.
+    // Two factors reach from the smallest normal number to the largest. Below that, the first is zero.
     let (position, bias) = exponent_field(width);
-    let raised = b.alu_imm(IMax, exponent, (2 - 2 * bias) as u64);
+    let raised = b.alu_imm(IMax, exponent, (-2 * bias) as u64);
     let clamped = b.alu_imm(IMin, raised, 2 * bias as u64);
     let half = b.alu_imm(IShr, clamped, 1);
     [half, b.alu(ISub, [clamped, half])].into_iter().fold(x, |product, part| {

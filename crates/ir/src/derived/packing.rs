@@ -68,7 +68,7 @@ pub fn unpack_normalized<const N: usize>(b: &mut Builder, signed: bool, word: Va
         let (offset, count) = (b.u32(index as u32 * bits), b.u32(bits));
         let field = super::bit_extract(b, signed, word, offset, count);
         let float = b.convert(if signed { IToF } else { UToF }, W32, field);
-        let scaled = with_float(b, FMul, float, 1.0 / largest(signed, bits));
+        let scaled = with_float(b, FDiv, float, largest(signed, bits));
         if signed { with_float(b, FMax, scaled, -1.0) } else { scaled }
     })
 }

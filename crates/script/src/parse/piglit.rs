@@ -93,11 +93,14 @@ impl Parser<'_> {
         Ok(true)
     }
 
-    /// piglit reads as many numbers as the type has, and no further.
+    /// piglit reads as many numbers as the type has, as C would: one that is missing is 0, and a suffix is ignored.
     fn uniform(&mut self, words: &mut Words) -> Result<()> {
         let (ty, name) = (words.ty()?, words.word("a name")?.into());
-        let bits = (0..ty.components()).map(|_| words.number(ty.scalar)).collect::<Result<_>>()?;
-        words.skip_rest();
+        let suffixed = |word: &str| ty.scalar.parse(word.trim_end_matches(['u', 'U', 'l', 'L', 'f', 'F']));
+        let mut bits = words.list(|words| {
+            words.parse("a number that fits the type", |word| ty.scalar.parse(word).or_else(|| suffixed(word)))
+        })?;
+        bits.resize(ty.components() as usize, 0);
         self.push(Op::Uniform(UniformWrite { name, values: Values { ty, bits }, block: self.block }));
         Ok(())
     }
@@ -156,7 +159,7 @@ impl Parser<'_> {
 
     fn texture(&mut self, words: &mut Words) -> Result<()> {
         if let Some(target) = words.maybe(&SHADOWS) {
-            let (slot, shape) = (unit(words)?, shape(words, target, Format::R32_FLOAT)?);
+            let (slot, shape) = (unit(words)?, shape(words, target, Format::R24_UNORM_X8_TYPELESS)?);
             self.make_texture(slot, shape, "min nearest compare_func greater")?;
             let ramp = move |[x, _]: [u32; 2], _| [(x as f32 / (shape.width - 1) as f32).to_bits(), 0, 0, 0];
             self.push(Op::Fill(slot, Part::default(), Box::new(ramp)));

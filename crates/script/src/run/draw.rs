@@ -70,9 +70,11 @@ impl Runner<'_> {
         Ok(())
     }
 
+    /// Of an OpenGL attribute, by its name or by the location that it declares.
     fn location(&self, name: &str) -> Option<u32> {
-        let attributes = &self.shaders.opengl.as_ref()?.attributes;
-        attributes.iter().find(|attribute| attribute.name == name).map(|attribute| attribute.location)
+        let (mut attributes, number) = (self.shaders.opengl.as_ref()?.attributes.iter(), name.parse().ok());
+        let found = attributes.find(|own| own.name == name || number.is_some() && own.declared == number);
+        found.map(|attribute| attribute.location)
     }
 
     fn rectangle(&mut self, position: [f32; 4], texture: Option<[f32; 4]>) -> Vec<VertexAttribute> {

@@ -146,7 +146,8 @@ impl Runner<'_> {
             // `ortho` sets its matrices whether or not a shader reads them.
             return if name.starts_with("gl_") { Ok(()) } else { bail!("the shaders have no uniform `{name}`") };
         };
-        if !fits(values, uniform) {
+        // piglit writes into a block whatever it is given.
+        if uniform.binding == opengl::DEFAULT_BLOCK_BINDING && !fits(values, uniform) {
             bail!("uniform `{name}` has another type");
         }
         let holder = |element| self.uniforms.blocks.get(&descriptor(uniform.binding, element));

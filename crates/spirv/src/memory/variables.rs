@@ -26,6 +26,10 @@ impl Translator<'_> {
     pub fn variable(&self, operation: Operation) -> Result<Variable> {
         let (ty, number) = (self.module.type_id(operation.result_type)?, operation.args.get(0)?);
         let storage = StorageClass::from_u32(number).ok_or_else(|| invalid!("there is no storage class {number}"))?;
+        // glslang declares `gl_SubGroupSizeARB` as a uniform.
+        let is_input =
+            storage == StorageClass::UniformConstant && self.module.qualifiers(operation.result).built_in.is_some();
+        let storage = if is_input { StorageClass::Input } else { storage };
         let (pointee, initializer) = (self.module.pointee(ty)?, operation.args.get(1).ok());
         Ok(Variable { id: operation.result, storage, ty, pointee, initializer })
     }

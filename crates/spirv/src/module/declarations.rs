@@ -109,7 +109,11 @@ impl Translator<'_> {
     }
 
     pub fn is_ignored_set(&self, id: u32) -> Result<bool> {
-        Ok(self.module.data(id, Kind::InstructionSet, "an instruction set")? == InstructionSet::Ignored as u32)
+        self.is_set(id, InstructionSet::Ignored)
+    }
+
+    pub fn is_set(&self, id: u32, set: InstructionSet) -> Result<bool> {
+        Ok(self.module.data(id, Kind::InstructionSet, "an instruction set")? == set as u32)
     }
 
     fn declare_capability(&mut self, number: u32) -> Result {
@@ -123,6 +127,7 @@ impl Translator<'_> {
 fn import(operands: Operands) -> Result<InstructionSet> {
     match operands.string(1)?.0.as_str() {
         "GLSL.std.450" => Ok(InstructionSet::Glsl),
+        "SPV_AMD_shader_trinary_minmax" => Ok(InstructionSet::TrinaryMinMax),
         "DebugInfo" | "OpenCL.DebugInfo.100" => Ok(InstructionSet::Ignored),
         name if name.starts_with("NonSemantic.") => Ok(InstructionSet::Ignored),
         name => Err(unsupported!("the instruction set {name:?}")),

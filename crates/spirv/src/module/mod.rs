@@ -43,6 +43,7 @@ pub enum Kind {
 #[derive(Clone, Copy)]
 pub enum InstructionSet {
     Glsl,
+    TrinaryMinMax,
     /// Debug information and the like, which changes nothing.
     Ignored,
 }

@@ -4,12 +4,12 @@ use super::{Located, Program};
 use crate::error::{Error, Result};
 use crate::interface::location_count;
 use crate::limits;
-use crate::module::{Flags, Kind};
+use crate::module::{Class, Flags, Kind, TypeId};
 use crate::translator::Translator;
 use alloc::string::String;
 use alloc::vec::Vec;
 use spirv::StorageClass;
-use tepui_ir::Stage;
+use tepui_ir::{Stage, Width};
 
 /// The attributes that take location 0, which OpenGL's position has.
 const POSITION_NAMES: [&str; 2] = ["gl_Vertex", "piglit_vertex"];
@@ -17,7 +17,8 @@ const POSITION_NAMES: [&str; 2] = ["gl_Vertex", "piglit_vertex"];
 /// The variables of one name at a boundary.
 struct Varying {
     located: Located,
-    given: Option<u32>,
+    /// How many more locations it takes here than among OpenGL's attributes, where any vector takes one.
+    excess: u32,
     is_per_patch: bool,
     variables: Vec<(Stage, u32)>,
 }
@@ -63,15 +64,22 @@ fn collect(t: &mut Translator, storage: StorageClass, varyings: &mut Vec<Varying
         let is_block = t.module.type_flags(inner).contains(Flags::BLOCK);
         let name: String = t.module.name(if is_block { t.module[inner].id } else { id });
         let (given, span) = (qualifiers.location.or(first_member.location), location_count(&t.module, ty));
-        let is_same = |other: &&mut Varying| given.is_none() && other.given.is_none() && other.located.name == name;
+        let is_same =
+            |other: &&mut Varying| given.is_none() && other.located.declared.is_none() && other.located.name == name;
         match varyings.iter_mut().find(is_same) {
             Some(other) => {
                 other.located.span = other.located.span.max(span);
                 other.variables.push((t.shader.stage, id));
             }
             None => varyings.push(Varying {
-                located: Located { name, location: given.unwrap_or(0), span, count: t.element_count(ty).unwrap_or(1) },
-                given,
+                located: Located {
+                    name,
+                    location: given.unwrap_or(0),
+                    declared: given,
+                    span,
+                    count: t.element_count(ty).unwrap_or(1),
+                },
+                excess: if t.module[inner].width == Width::W64 && rows(t, inner) > 2 { span / 2 } else { 0 },
                 is_per_patch: t.is_per_patch(variable),
                 variables: alloc::vec![(t.shader.stage, id)],
             }),
@@ -80,22 +88,35 @@ fn collect(t: &mut Translator, storage: StorageClass, varyings: &mut Vec<Varying
     Ok(())
 }
 
+/// Of a vector, or of a matrix's columns.
+fn rows(t: &Translator, ty: TypeId) -> u32 {
+    let whole = &t.module[ty];
+    if whole.class == Class::Matrix { t.module[whole.element].scalars } else { whole.scalars }
+}
+
 /// Puts each varying without a location in the first free run. One that finds none lies past the limit, which
 /// translating its stage reports.
 fn place(varyings: &mut [Varying], are_attributes: bool) {
     let run = |location: u32, span: u32| {
         u128::MAX.checked_shr(128 - span.min(128)).and_then(|ones| ones.checked_shl(location)).unwrap_or(0)
     };
-    // A 64-bit attribute takes one of OpenGL's locations where it takes two here, so given ones may have to move.
     let is_position = |varying: &Varying| are_attributes && POSITION_NAMES.contains(&varying.located.name.as_str());
-    varyings.sort_by_key(|varying| (varying.given.is_none(), !is_position(varying), varying.given));
+    varyings
+        .sort_by_key(|varying| (varying.located.declared.is_none(), !is_position(varying), varying.located.declared));
     let mut taken = [0u128; 2];
-    for Varying { located, given, is_per_patch, .. } in varyings {
+    // Attributes may share a location, each with some of its components. Those move up together.
+    let (mut previous, mut shift, mut pending) = (None, 0, 0u32);
+    for Varying { located, excess, is_per_patch, .. } in varyings {
         let taken = &mut taken[usize::from(*is_per_patch)];
-        if given.is_none() || are_attributes {
-            let mut candidates = given.unwrap_or(0)..limits::LOCATIONS.most as u32;
-            let free = candidates.find(|&location| *taken & run(location, located.span) == 0);
+        if located.declared.is_none() {
+            let free = (0..limits::LOCATIONS.most as u32).find(|&location| *taken & run(location, located.span) == 0);
             located.location = free.unwrap_or(limits::LOCATIONS.most as u32);
+        } else if are_attributes {
+            if core::mem::replace(&mut previous, located.declared) != located.declared {
+                shift = core::mem::take(&mut pending).saturating_add(shift);
+            }
+            pending = (*excess).max(pending);
+            located.location = located.location.saturating_add(shift);
         }
         *taken |= run(located.location, located.span);
     }

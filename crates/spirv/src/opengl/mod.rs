@@ -91,6 +91,8 @@ pub struct Uniform {
 pub struct Located {
     pub name: String,
     pub location: u32,
+    /// What its `location` qualifier says. An attribute lies further on if wide ones come before it.
+    pub declared: Option<u32>,
     /// How many locations it takes. A vector of three or four 64-bit numbers takes two.
     pub span: u32,
     /// How many elements its arrays have in all, or 1.

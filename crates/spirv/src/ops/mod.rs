@@ -9,12 +9,13 @@ mod image;
 mod matrix;
 mod sampling;
 mod subgroup;
+mod trinary;
 
 pub use matrix::transposed;
 
 use crate::binary::{Instruction, Operation};
 use crate::error::Result;
-use crate::module::{Flags, Number};
+use crate::module::{Flags, InstructionSet, Number};
 use crate::translator::{Translator, Vector};
 use spirv::Op;
 use tepui_ir::{Stage, SystemValue, Width};
@@ -77,7 +78,9 @@ impl Translator<'_> {
             | Op::MatrixTimesVector
             | Op::MatrixTimesMatrix
             | Op::OuterProduct => true,
-            Op::ExtInst => glsl::may_relax(operation.args.get(1)?),
+            Op::ExtInst => {
+                self.is_set(operation.args.get(0)?, InstructionSet::Glsl)? && glsl::may_relax(operation.args.get(1)?)
+            }
             _ => false,
         };
         Ok(is_arithmetic && !ty.is_aggregate() && ty.number == Number::Float && ty.width == Width::W32)
@@ -87,6 +90,7 @@ impl Translator<'_> {
         use Op::*;
         match operation.op {
             ExtInst | ExtInstWithForwardRefsKHR if self.is_ignored_set(operation.args.get(0)?)? => Ok(()),
+            ExtInst if self.is_set(operation.args.get(0)?, InstructionSet::TrinaryMinMax)? => self.trinary(operation),
             ExtInst => self.glsl(operation),
             ArrayLength => self.array_length(operation),
             PtrEqual | PtrNotEqual | PtrDiff => self.compare_pointers(operation),

@@ -2,11 +2,11 @@
 
 use crate::failure::{self, Failure, Outcome, Status};
 use crate::files;
-use crate::flags::TargetFlag;
+use crate::flags::{TargetFlag, simd_parser};
 use indicatif::ParallelProgressIterator;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
-use tepui_script::{Error, ErrorKind, Options, Picture, Report, Stats, Verdict};
+use tepui_script::{Error, ErrorKind, Options, Picture, Report, Simd, Stats, Verdict};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,8 +28,8 @@ pub struct Arguments {
     #[command(flatten)]
     target: TargetFlag,
     /// Forces the width of compute and fragment kernels
-    #[arg(long, value_name = "WIDTH", value_parser = ["8","16","32"])]
-    simd: Option<String>,
+    #[arg(long, value_name = "WIDTH", value_parser = simd_parser())]
+    simd: Option<Simd>,
     /// -O0 turns optimization off
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=1))]
     optimization: u8,
@@ -61,7 +61,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let mut options = Options::default();
     options.target = arguments.target.target;
-    options.simd = tepui_script::Simd::ALL.into_iter().find(|simd| Some(simd.lanes().to_string()) == arguments.simd);
+    options.simd = arguments.simd;
     options.optimize = arguments.optimization > 0;
     options.relaxed_precision = arguments.relaxed_precision;
     options.verify = arguments.verify;
