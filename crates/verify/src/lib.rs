@@ -20,6 +20,8 @@ use tepui_ir::Shader;
 use world::World;
 
 const WORKGROUPS: [u32; 3] = [2, 1, 1];
+/// How many sets of inputs are enough, of those that give something to compare.
+const USEFUL_RUNS: usize = 3;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -47,10 +49,11 @@ pub fn verify(plain: Vec<Shader>, tested: Vec<Shader>, options: &Options, seed: 
         Some(scene) => (scene.stage(plain, false), scene.stage(tested, options.optimize)),
         None => (plain, tested),
     };
-    let plain: Vec<_> = plain.into_iter().map(reference::prepare).collect::<Result<_, _>>()?;
     let programs = tepui_intel::compile(tested, &Options { exact: true, ..options.clone() })?;
+    let prepare = |(shader, program): (_, &Program)| reference::prepare(shader, program.kernels[0].simd.lanes());
+    let plain: Vec<_> = plain.iter().zip(&programs).map(prepare).collect::<Result<_, _>>()?;
     let mut random = fastrand::Rng::with_seed(seed);
-    let (mut comparison, mut obstacle) = (Comparison::default(), None);
+    let (mut comparison, mut obstacle, mut useful) = (Comparison::default(), None, 0);
     for magnitude in Magnitude::ALL {
         let mut values = Values { magnitude, random: &mut random };
         let mut world = inputs::make_up(&plain, &options.key, &mut values)?;
@@ -59,9 +62,15 @@ pub fn verify(plain: Vec<Shader>, tested: Vec<Shader>, options: &Options, seed: 
             None => compare_dispatch(&plain[0], &programs, &mut world, options, WORKGROUPS, &Reading::ALL),
         };
         match compared {
-            Ok(compared) => comparison.add(compared),
+            Ok(compared) => {
+                useful += usize::from(compared.compared > 0);
+                comparison.add(compared);
+            }
             Err(Error::Incomparable(why)) => obstacle = Some(why),
             Err(error) => return Err(error),
+        }
+        if useful == USEFUL_RUNS {
+            break;
         }
     }
     if comparison.compared > 0 {

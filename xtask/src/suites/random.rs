@@ -53,7 +53,8 @@ impl Run {
     }
 
     fn report(&self, failures: Vec<Failure>) -> Result<()> {
-        println!("FAILED {} like {}", failures.len(), failures[0]);
+        let seeds: Vec<_> = failures.iter().take(20).map(|failure| failure.seed).collect();
+        println!("FAILED {} like {}\n  the first seeds: {seeds:?}", failures.len(), failures[0]);
         let folder = checkout().join("target/random");
         fs::create_dir_all(&folder)?;
         failures.into_par_iter().take(self.shrink).map(Failure::shrink).try_for_each(|failure| {

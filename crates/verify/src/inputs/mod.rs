@@ -33,12 +33,13 @@ pub struct Magnitude {
 }
 
 impl Magnitude {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self { single: [16, 32], repeated: u64::MAX, negative_floats: true },
         Self { single: [2, 8], repeated: 31, negative_floats: false },
         Self { single: [1, 3], repeated: 3, negative_floats: true },
         Self { single: [0, 1], repeated: 1, negative_floats: false },
         Self { single: [0, 0], repeated: 0, negative_floats: true },
+        Self { single: [1 << 31, u32::MAX as u64], repeated: u64::MAX, negative_floats: true },
     ];
 }
 

@@ -329,6 +329,8 @@ impl Generator {
             | (Shape::Word(count), WORD)
             | (Shape::Float(count), Type::Float(_))
             | (Shape::Logic(count), Type::Bool) => (result, count),
+            (Shape::Approximate(count, widest), Type::Float(width)) if width <= widest => (result, count),
+            (Shape::FloatGroup(_), Type::Float(_)) => (result, 1),
             (Shape::Division | Shape::Extended, Type::Int(_)) => (result, 2),
             (Shape::Field(count), WORD) => (WORD, count + 2),
             (Shape::Group(_), Type::Int(_)) | (Shape::Vote, Type::Bool) | (Shape::BroadcastFirst, _) => (result, 1),

@@ -1,6 +1,7 @@
-//! The operations that random programs use: those whose results are exact.
+//! The operations that random programs use.
 
 use spirv::{GlslStd450Op as Glsl, GroupOperation, Op};
+use tepui_ir::Width;
 
 #[derive(Debug)]
 pub struct Operation {
@@ -24,6 +25,8 @@ pub enum Shape {
     Word(usize),
     Float(usize),
     Logic(usize),
+    /// Of this many floats, up to this width. The reference approximates them as the simulator does.
+    Approximate(usize, Width),
     Division,
     Shift,
     /// This many words, then an offset and a count.
@@ -46,6 +49,7 @@ pub enum Shape {
     Split,
     PackHalves,
     Group(GroupOperation),
+    FloatGroup(GroupOperation),
     Vote,
     Ballot,
     BroadcastFirst,
@@ -81,6 +85,11 @@ operations! {
     8 Shape::Float(1) => Op::FNegate, Glsl::FAbs;
     2 Shape::Float(2) => Glsl::Step;
     2 Shape::Float(1) => Glsl::Floor, Glsl::Ceil, Glsl::Trunc, Glsl::RoundEven, Glsl::Fract;
+    1 Shape::Approximate(1, Width::W32) => Glsl::Exp2, Glsl::Log2, Glsl::Sin, Glsl::Cos;
+    1 Shape::Approximate(2, Width::W32) => Glsl::Pow;
+    1 Shape::Approximate(1, Width::W64) => Glsl::Sqrt, Glsl::InverseSqrt;
+    2 Shape::Approximate(2, Width::W64) => Op::FDiv;
+    2 Shape::Approximate(3, Width::W64) => Glsl::FMix;
     16 Shape::FloatToFloat => Op::FConvert;
     6 Shape::IntToFloat => Op::ConvertUToF, Op::ConvertSToF;
     4 Shape::FloatToInt => Op::ConvertFToU, Op::ConvertFToS;
@@ -100,6 +109,9 @@ operations! {
     6 Shape::Logic(1) => Op::LogicalNot;
     14 Shape::Select => Op::Select;
 
+    2 Shape::FloatGroup(GroupOperation::Reduce) => Op::GroupNonUniformFAdd;
+    2 Shape::FloatGroup(GroupOperation::InclusiveScan) => Op::GroupNonUniformFMul;
+    2 Shape::FloatGroup(GroupOperation::ExclusiveScan) => Op::GroupNonUniformFAdd;
     1 Shape::Group(GroupOperation::Reduce) => Op::GroupNonUniformIAdd, Op::GroupNonUniformUMin,
         Op::GroupNonUniformSMax, Op::GroupNonUniformBitwiseXor;
     1 Shape::Group(GroupOperation::InclusiveScan) => Op::GroupNonUniformIAdd, Op::GroupNonUniformBitwiseAnd,
@@ -114,7 +126,10 @@ operations! {
 
 impl Shape {
     pub fn uses_subgroup(self) -> bool {
-        matches!(self, Self::Group(_) | Self::Vote | Self::Ballot | Self::BroadcastFirst | Self::Shuffle)
+        matches!(
+            self,
+            Self::Group(_) | Self::FloatGroup(_) | Self::Vote | Self::Ballot | Self::BroadcastFirst | Self::Shuffle
+        )
     }
 }
 

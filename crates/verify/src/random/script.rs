@@ -2,7 +2,7 @@
 
 use super::tree::{Program, Storage};
 use super::{Setting, translate};
-use crate::reference::{self, Reading};
+use crate::reference::{self, Reading, prepare};
 use std::error::Error;
 
 impl Program {
@@ -14,8 +14,9 @@ impl Program {
     }
 
     fn commands(&self, spirv: &[u8], arrays: &[usize], setting: Setting) -> Result<String, Box<dyn Error>> {
-        let (world, shader) = (self.world(arrays)?, translate(spirv, false)?);
-        let results = reference::dispatch(&shader, &world, self.groups(), setting.simd.lanes(), Reading::Machine)?;
+        let lanes = setting.simd.lanes();
+        let (world, shader) = (self.world(arrays)?, prepare(&translate(spirv, false)?, lanes)?);
+        let results = reference::dispatch(&shader, &world, self.groups(), lanes, Reading::Machine)?;
         let (mut setup, mut probes) = (String::new(), String::new());
         if !world.bindings.push_constants.is_empty() {
             setup += &format!("push uint 0 {}\n", words(&world.bindings.push_constants));

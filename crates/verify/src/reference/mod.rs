@@ -5,14 +5,20 @@
 
 mod arithmetic;
 mod images;
+mod prepare;
+
+pub use prepare::prepare;
 
 use crate::Error;
 use crate::world::World;
 use tepui_intel::Descriptor;
 use tepui_ir::interpreter::{self, Bits, Bytes, Group, Host, Invocation, Problem, Sample};
-use tepui_ir::{AluOp, Op, ResourceId, Scalar, Shader, Slot, Space, SystemValue, Width, rewrite};
+use tepui_ir::{AluOp, Op, ResourceId, Scalar, Shader, Slot, Space, SystemValue, Width};
 
-const STEP_LIMIT: u64 = 1_000_000;
+/// For each invocation.
+const STEP_LIMIT: u64 = 200_000;
+/// Past a storage buffer's end the hardware reads zero and drops stores, but an offset this large may wrap.
+const FAR_BYTES: u64 = 1 << 31;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reading {
@@ -32,21 +38,6 @@ impl Reading {
         }
         groups
     }
-}
-
-/// Spells out the ops that have no single right result in the way that the compiler does.
-pub fn prepare(mut shader: Shader) -> Result<Shader, Error> {
-    use AluOp::{FDiv, FLerp, FRcp, FRsq, FSqrt};
-    if shader.modes.floats.round_toward_zero.contains(&true) {
-        return Err(Error::Incomparable("the interpreter does not round toward zero".into()));
-    }
-    shader.func = rewrite(&shader.func, false, |rewriter, value, args| match rewriter.old[value].op {
-        Op::Alu(op @ (FDiv | FLerp | FRcp | FRsq | FSqrt)) => {
-            tepui_opt::expand(&mut rewriter.b, op, rewriter.old.width(value), args)
-        }
-        _ => None,
-    });
-    Ok(shader)
 }
 
 /// The regions' contents, with each word undefined on which the readings disagree.
@@ -145,7 +136,11 @@ impl<'a> Run<'a> {
         launch: &dyn Launch,
     ) -> Result<Vec<Invocation>, Error> {
         // A step is one instruction of a whole subgroup.
-        let group = Group { invocations, subgroup_size, step_limit: STEP_LIMIT * 8 / u64::from(subgroup_size) };
+        let group = Group {
+            invocations,
+            subgroup_size,
+            step_limit: STEP_LIMIT * u64::from(invocations.div_ceil(subgroup_size)),
+        };
         interpreter::run(shader, group, &mut Surroundings { run: self, shader, launch })
             .map_err(|fault| Error::Incomparable(format!("in the {} shader, {fault}", shader.stage)))
     }
@@ -180,7 +175,8 @@ impl Host for Surroundings<'_, '_> {
             _ => return Ok((&mut self.run.push_constants, offset)),
         };
         let bytes = &mut self.run.regions[region];
-        if offset < bytes.0.len() as u64 { Ok((bytes, offset)) } else { Err(Problem::BadAccess) }
+        let end = if let Space::Storage(_) = space { FAR_BYTES } else { bytes.0.len() as u64 };
+        if offset < end { Ok((bytes, offset)) } else { Err(Problem::BadAccess) }
     }
 
     fn system(&mut self, invocation: u32, which: SystemValue) -> Result<u32, Problem> {

@@ -50,6 +50,12 @@ impl Writer<'_> {
                 let is_unsafe = self.value(Op::ULessThan, Type::Bool, operands![successor, two]);
                 *divisor = self.value(Op::Select, ty, operands![is_unsafe, two, *divisor]);
             }
+            (Shape::Approximate(..), [.., last]) => {
+                // Folding would give the true value. This factor is 1, which the compiler cannot know.
+                let one = self.built_in(BuiltIn::NumWorkgroups, Some(1));
+                let one = self.value(Op::ConvertUToF, ty, operands![one]);
+                *last = self.value(Op::FMul, ty, operands![*last, one]);
+            }
             (Shape::Shift, [_, count]) => *count = self.with_word(Op::BitwiseAnd, *count, ty.width().bits() - 1),
             (Shape::Field(_), [.., offset, count]) => {
                 *offset = self.with_word(Op::BitwiseAnd, *offset, 31);
@@ -136,7 +142,7 @@ impl Writer<'_> {
 
     fn subgroup(&mut self, op: Op, shape: Shape, ty: Type, values: &[Id]) -> Id {
         let mut operands = operands![self.word(Scope::Subgroup as u32)];
-        if let Shape::Group(group) = shape {
+        if let Shape::Group(group) | Shape::FloatGroup(group) = shape {
             operands.push(group.into());
         }
         operands.extend(values.iter().copied().map(Operand::Id));
@@ -145,7 +151,7 @@ impl Writer<'_> {
                 operands.push(self.word(CLUSTER_SIZE).into());
                 Capability::GroupNonUniformClustered
             }
-            Shape::Group(_) => Capability::GroupNonUniformArithmetic,
+            Shape::Group(_) | Shape::FloatGroup(_) => Capability::GroupNonUniformArithmetic,
             Shape::Vote => Capability::GroupNonUniformVote,
             Shape::Shuffle => Capability::GroupNonUniformShuffle,
             _ => Capability::GroupNonUniformBallot,
