@@ -6,6 +6,7 @@ use crate::interface::{Interface, interfaces};
 use crate::payload::Payload;
 use crate::push::PushPlan;
 use crate::select::{Job, select};
+use crate::widths::{settle_subgroups, widths};
 use crate::{Error, Kernel, Launch, Options, Program, Simd, divergence, finish, launch, lower, pressure};
 use alloc::string::ToString;
 use alloc::vec;
@@ -20,6 +21,8 @@ const MOST_SCRATCH_BYTES: u64 = 2 << 20;
 /// Optimizes, links and compiles `shaders`, which are in pipeline order.
 pub fn compile(mut shaders: Vec<Shader>, options: &Options) -> Result<Vec<Program>, Error> {
     let Options { optimize, exact, verify, .. } = *options;
+    options.target.require_complete().map_err(|error| Error::Unsupported(error.to_string()))?;
+    shaders.iter_mut().try_for_each(|shader| settle_subgroups(shader, options))?;
     tepui_opt::optimize_pipeline(&mut shaders, &tepui_opt::Options { optimize, exact, verify })?;
     let interfaces = interfaces(&shaders, &options.key)?;
     shaders.into_iter().zip(&interfaces).map(|(shader, interface)| compile_stage(shader, interface, options)).collect()
@@ -30,7 +33,9 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
     let bindings = Bindings::new(&shader, key, launch::render_targets(&shader, key)?)?;
     lower::lower(&mut shader, &bindings, interface, options)?;
     let described = launch::describe(&shader, interface, key)?;
-    let widths = widths(&shader, &described, options)?;
+    // A second colour and a stencil value exist only in messages of eight lanes.
+    let is_narrow = matches!(&described, Launch::Fragment(launch) if launch.dual_source || launch.writes_stencil);
+    let widths = if is_narrow { vec![Simd::Simd8] } else { widths(&shader, options)? };
     let widest = widths[0];
     let room = (GRF_COUNT - WORKING_REGISTERS).saturating_sub(Payload::new(&shader, &described, 0, widest).end);
     let push = PushPlan::new(&shader, key, room)?;
@@ -93,34 +98,6 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
         writes_memory: shader.func.body.iter().any(|&value| launch::writes_memory(shader.func[value].op)),
         constant_data: shader.constant_data,
         launch,
-    })
-}
-
-/// The widths worth trying, best first. SIMD32 is seldom faster than SIMD16, so it runs only where it must.
-fn widths(shader: &Shader, launch: &Launch, options: &Options) -> Result<Vec<Simd>, Error> {
-    let (least, best) = match launch {
-        Launch::Compute(_) => {
-            let invocations =
-                shader.modes.workgroup_size.iter().fold(1u64, |all, &size| all.saturating_mul(size.into()));
-            let threads = u64::from(options.target.max_threads_per_group());
-            Error::check_limit("invocations in a work group", invocations, threads * 32)?;
-            if invocations == 0 {
-                return Err(Error::Invalid("the work group is empty".into()));
-            }
-            let fits = |simd: &Simd| invocations <= threads * u64::from(simd.lanes());
-            (
-                Simd::ALL.into_iter().find(fits).unwrap_or(Simd::Simd32),
-                if invocations <= 8 { Simd::Simd8 } else { Simd::Simd16 },
-            )
-        }
-        // A second colour and a stencil value exist only in messages of eight lanes.
-        Launch::Fragment(launch) if !launch.dual_source && !launch.writes_stencil => (Simd::Simd8, Simd::Simd16),
-        _ => return Ok(vec![Simd::Simd8]),
-    };
-    Ok(match options.simd {
-        Some(forced) => vec![forced.max(least)],
-        None if best > least => vec![best, least],
-        None => vec![least],
     })
 }
 

@@ -23,6 +23,7 @@ mod push;
 mod schedule;
 mod select;
 pub mod state;
+mod widths;
 
 pub use compile::compile;
 pub use error::Error;

@@ -6,6 +6,7 @@ use super::hints::end_of_thread_start;
 use super::scan::Scan;
 use crate::Error;
 use crate::mir::{Mir, Part, total_registers};
+use smallvec::SmallVec;
 use tepui_isa::message::{Kind, Message};
 use tepui_isa::{Desc, Dst, GRF_COUNT, Inst, Opcode, Reg, Src, Type};
 
@@ -71,8 +72,13 @@ impl Scan<'_> {
             (Kind::RenderTargetWrite { .. }, _) => Opcode::Sendsc,
             (_, op) => op,
         };
-        self.receive(response, written.unwrap_or(0));
-        self.out.push(Inst { op, dst, src: built.src, detail: built.detail, ..mir.inst });
+        let (inst, first) = (Inst { op, dst, src: built.src, detail: built.detail, ..mir.inst }, written.unwrap_or(0));
+        let strays = self.receive(response, first);
+        self.out.push(inst);
+        for (offset, part) in strays {
+            self.file.locked |= run(first, total_registers(response));
+            self.deliver(part, first + offset, &inst)?;
+        }
         Ok(())
     }
 
@@ -178,6 +184,9 @@ impl Scan<'_> {
             }
             _ => {}
         }
+        if let Some(first) = self.around_living_parts(response) {
+            return Ok(Some(first));
+        }
         let wished = with_offsets(response)
             .find_map(|(offset, part)| self.hints.place(part.vreg?, &mut self.file)?.checked_sub(offset));
         let fits = |&first: &u8| u32::from(first) + u32::from(length) <= GRF_COUNT;
@@ -198,13 +207,28 @@ impl Scan<'_> {
         Ok(Some(first))
     }
 
-    fn receive(&mut self, response: &[Part], first: u8) {
+    /// The run in which the parts that share a register with a phi already lie, if the others have room there.
+    fn around_living_parts(&self, response: &[Part]) -> Option<u8> {
+        let first = with_offsets(response).find_map(|(offset, part)| self.home_of(part)?.checked_sub(offset))?;
+        let has_room = |(offset, part): (u8, Part)| match part.vreg.filter(|&vreg| self.states[vreg].born) {
+            Some(_) => self.home_of(part) == Some(first + offset),
+            None => run(first + offset, part.registers) & !self.file.available() == 0,
+        };
+        let fits = u32::from(first) + u32::from(total_registers(response)) <= GRF_COUNT;
+        (fits && with_offsets(response).all(has_room)).then_some(first)
+    }
+
+    /// Returns the parts that live elsewhere, with their offsets.
+    fn receive(&mut self, response: &[Part], start: u8) -> SmallVec<[(u8, Part); 4]> {
+        let mut strays = SmallVec::new();
         for (offset, part) in with_offsets(response) {
-            let Some(vreg) = part.vreg else {
-                self.record(|| Event::Clobber { first: first + offset, length: part.registers });
+            let is_new = part.vreg.is_some_and(|vreg| !self.states[vreg].born);
+            let Some(vreg) = part.vreg.filter(|_| is_new || self.home_of(part) == Some(start + offset)) else {
+                self.record(|| Event::Clobber { first: start + offset, length: part.registers });
+                strays.extend(part.vreg.map(|_| (offset, part)));
                 continue;
             };
-            let (first, is_new) = (first + offset - part.skip, !self.states[vreg].born);
+            let first = start + offset - part.skip;
             if is_new {
                 self.place(vreg, first);
                 self.hints.anchor(vreg, first, &mut self.file);
@@ -213,5 +237,17 @@ impl Scan<'_> {
             self.record(|| Event::Write { vreg, first, is_new });
             self.spills.note_write(vreg, first, self.out.len() + 1, self.position);
         }
+        strays
+    }
+
+    /// Moves the lanes that `send` wrote at `from` to where their value lives.
+    fn deliver(&mut self, part: Part, from: u8, send: &Inst) -> Result<(), Error> {
+        let Some(vreg) = part.vreg else { return Ok(()) };
+        let first = self.bring(vreg)?;
+        self.record(|| Event::Write { vreg, first, is_new: false });
+        let (dst, src) = (Dst::grf(first, 0, Type::UD, 1), Src::strided(from, 0, Type::UD, 1, send.exec_size));
+        self.out.push(Inst { group: send.group, ..Inst::new(Opcode::Mov, send.exec_size, dst, &[src]) });
+        self.spills.note_write(vreg, first, self.out.len(), self.position);
+        Ok(())
     }
 }

@@ -249,7 +249,8 @@ impl<'a> Scan<'a> {
         let wish = self.hints.place(vreg, &mut self.file);
         let wish_is_free = wish.is_some_and(|first| run(first, size) & !self.file.available() == 0);
         // Where it lies is as good a place as any for the scheduler too: the instruction depends on that source anyway.
-        dying.find(|&(_, first)| wish == Some(first) || !wish_is_free && run(first, size) & self.file.promised == 0)
+        let is_good = |&(_, first): &(VReg, u8)| !wish_is_free && run(first, size) & self.file.promised == 0;
+        dying.clone().find(|source| wish == Some(source.1)).or_else(|| dying.find(is_good))
     }
 
     /// Expands [`Form::Gather`]: `a0` takes the addresses of eight lanes at a time, or of 16 if they read dwords.
@@ -262,12 +263,7 @@ impl<'a> Scan<'a> {
             true => (1, Region::SCALAR),
             false => (inst.exec_size, Region::new(Region::ADDRESS_PER_ROW, 1, 0)),
         };
-        // Disabled lanes must hold a valid address too, as the hardware reads through all of them.
-        if lanes > 1 {
-            self.out.push(Inst::new(Opcode::Mov, lanes, address, &[start]).unmasked());
-        }
-        let add = Inst::new(Opcode::Add, lanes, address, &[offsets, start]);
-        self.out.push(if lanes > 1 { Inst { group: inst.group, ..add } } else { add.unmasked() });
+        self.out.push(Inst::new(Opcode::Add, lanes, address, &[offsets, start]).unmasked());
         let element = Src::new(Reg::Indirect { subreg: 0, offset: 0 }, 0, table.ty, region);
         self.out.push(Inst { src: [element, Src::NULL, Src::NULL], ..inst });
     }

@@ -8,7 +8,7 @@ use super::uses::Takes;
 use super::val::{Val, natural_size};
 use tepui_ir::AluOp::{self, *};
 use tepui_ir::{Value, Width};
-use tepui_isa::{Dst, Inst, Opcode, Type};
+use tepui_isa::{Opcode, Type};
 
 impl Selector<'_> {
     pub fn convert(&mut self, value: Value, op: AluOp, args: &[Value]) -> Val {
@@ -37,10 +37,9 @@ impl Selector<'_> {
     /// Between integers and halves, the results must be a dword apart too.
     fn converting_move(&mut self, value: Value, ty: Type, source: Val) -> Val {
         let with_half = (ty == Type::HF || source.ty == Type::HF) && ty.is_float() != source.ty.is_float();
-        let pitch = ty.size().max(source.ty.size()).max(if with_half { 4 } else { 0 });
-        // A scalar needs the stride too.
-        let (dst, stride) = (self.result(value, ty, pitch as u8), (pitch / ty.size()) as u8);
-        self.emit(Opcode::Mov, dst, &[source]).with(|inst| Inst { dst: Dst { stride, ..inst.dst }, ..inst });
+        let pitch = ty.size().max(source.ty.size()).max(if with_half { 4 } else { 0 }) as u8;
+        let dst = self.result(value, ty, pitch);
+        self.emit_for(self.lanes_of(dst), Opcode::Mov, dst.spaced(pitch), &[source]);
         dst
     }
 

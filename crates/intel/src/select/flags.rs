@@ -24,9 +24,16 @@ struct Entry {
 pub struct Flags {
     entries: [Entry; 4],
     pub keeps_live_pixels: bool,
+    /// Whether that flag is set for the pixels that are *not* live. Float comparisons have no opposites, so this is
+    /// chosen to suit them.
+    pub marks_dead_pixels: bool,
 }
 
 impl Flags {
+    pub fn live(&self) -> Predicate {
+        when(self.marks_dead_pixels)
+    }
+
     pub fn forget(&mut self) {
         self.entries.iter_mut().for_each(|entry| entry.holds = None);
     }
@@ -181,27 +188,36 @@ impl Selector<'_> {
             .with(|inst| Inst { predicate: test.only, ..inst.with_cond(cond, test.flag) });
     }
 
-    /// Clears `flag` in the lanes where `value` holds.
-    pub fn clear_where(&mut self, flag: Flag, value: Value) {
+    /// Whether `value` is a comparison that can only be made as it stands.
+    pub fn is_ordering_of_floats(&self, value: Value) -> bool {
         let (simple, stripped) = self.strip_nots(value);
-        let test = Test { lanes: self.all_lanes(), flag, only: Some(Predicate::SET) };
-        if !is_compound(self.func, simple) && (stripped || self.has_opposite(simple)) && !self.val(simple).is_imm() {
-            return self.test_simple(simple, !stripped, test);
+        !stripped && matches!(self.func.alu(simple), Some((FLt | FGe, _)))
+    }
+
+    /// Takes the lanes where `value` holds, or where it does not, from the live pixels.
+    pub fn kill_where(&mut self, value: Value, invert: bool) {
+        let (simple, stripped) = self.strip_nots(value);
+        let (invert, marks_dead) = (invert ^ stripped, self.flags.marks_dead_pixels);
+        let test = Test { lanes: self.all_lanes(), flag: LIVE_PIXELS, only: Some(self.flags.live()) };
+        let is_opposite = invert == marks_dead;
+        match self.deferred(simple) {
+            Some((op, a, b)) if op == if invert { And } else { Or } => {
+                [a, b].into_iter().for_each(|it| self.kill_where(it, invert))
+            }
+            Some((And | Or, ..)) => self.kill_through_register(simple, invert, test),
+            _ if is_opposite && !self.has_opposite(simple) => self.kill_through_register(simple, invert, test),
+            _ => self.test_simple(simple, is_opposite, test),
         }
-        let anything = self.thread_header(0);
-        let guard = self.val(value).bits().is_none().then(|| self.condition(value, false));
-        // An instruction has one flag, for its predicate and its condition alike.
-        let Some((source, predicate)) = guard else {
-            self.emit_for(test.lanes, Opcode::Cmp, Val::null(Type::UD), &[anything, anything])
-                .with(|it| it.with_cond(CondMod::Ne, flag));
-            return;
-        };
-        let keep = self.per_lane(Type::UW, 2);
-        let zero = self.in_register(Val::word(0));
-        self.emit(Opcode::Sel, keep, &[zero, Val::word(1)]).with(|inst| inst.predicated(predicate, source));
-        self.touch(source);
-        self.emit_for(test.lanes, Opcode::Cmp, Val::null(Type::UW), &[keep, Val::word(0)])
-            .with(|inst| inst.with_cond(CondMod::Ne, flag).predicated(Predicate::SET, flag));
+    }
+
+    /// An instruction has one flag, for its predicate and its condition alike.
+    fn kill_through_register(&mut self, value: Value, invert: bool, test: Test) {
+        let (zero, lives) = (self.in_register(Val::word(0)), self.per_lane(Type::UW, 2));
+        let (flag, predicate) = self.condition(value, invert);
+        self.emit(Opcode::Sel, lives, &[zero, Val::word(1)]).with(|inst| inst.predicated(predicate, flag));
+        let cond = if self.flags.marks_dead_pixels { CondMod::Eq } else { CondMod::Ne };
+        self.emit(Opcode::Cmp, Val::null(Type::UW), &[lives, Val::word(0)])
+            .with(|inst| Inst { predicate: test.only, ..inst.with_cond(cond, test.flag) });
     }
 
     fn comparison(&mut self, value: Value, op: AluOp, cond: CondMod) -> (CondMod, [Val; 2]) {

@@ -16,6 +16,9 @@ use tepui_isa::{GRF_BYTES, Opcode, PredMode, Predicate, Region, Type};
 /// The bytes of an attribute's component in the payload: the slopes in x and y, a gap, and the value at the origin.
 const PLANE_BYTES: u32 = 16;
 
+/// IR instructions, the stores of the outputs among them.
+const CHEAP_REST: usize = 24;
+
 #[derive(Default)]
 pub struct Pixels {
     /// What the pixel interpolator has been asked.
@@ -44,13 +47,30 @@ impl<'a> Selector<'a> {
         if !self.flags.keeps_live_pixels {
             return;
         }
+        let condition = |&value: &Value| {
+            matches!(self.func[value].op, Op::Demote | Op::Terminate).then(|| self.func.args(value)[0])
+        };
+        self.flags.marks_dead_pixels =
+            self.func.body.iter().find_map(condition).is_some_and(|it| self.is_ordering_of_floats(it));
         let subspans = self.subspans();
         for half in self.all_lanes().slices(HALF) {
             let flag = self.flag_bits(LIVE_PIXELS).field(u32::from(half.first / 8), Type::UW);
-            self.emit(Opcode::Mov, flag, &[subspans.starting_at(half.first).field(28, Type::UW)]);
+            self.emit(self.live_pixels_move(), flag, &[subspans.starting_at(half.first).field(28, Type::UW)]);
             // A thread that halts skips any code that would move them, and its last message needs them.
             self.code.permanent.extend(subspans.starting_at(half.first).vreg());
         }
+    }
+
+    /// The instruction between a mask of live pixels and their flag.
+    pub fn live_pixels_move(&self) -> Opcode {
+        if self.flags.marks_dead_pixels { Opcode::Not } else { Opcode::Mov }
+    }
+
+    /// Whether jumping over the rest of the shader saves more than the jumps cost.
+    fn is_worth_halting(&self) -> bool {
+        let is_costly = |&value: &Value| matches!(self.func[value].op, Op::Texture(_) | Op::Loop | Op::ImageLoad(_));
+        let rest = &self.func.body[self.position..];
+        self.scopes.in_loop() || rest.len() > CHEAP_REST || rest.iter().any(is_costly)
     }
 
     /// A discarded pixel goes on as a helper until all of its quad is. In a loop it stops at once, or it might never.
@@ -59,9 +79,15 @@ impl<'a> Selector<'a> {
             return;
         }
         self.set_usual_rounding();
-        self.clear_where(LIVE_PIXELS, condition);
+        self.kill_where(condition, false);
+        if !self.is_worth_halting() {
+            return;
+        }
         let guard = match terminates && self.scopes.in_loop() {
             true => self.val(condition).bits().is_none().then(|| self.condition(condition, false)),
+            false if self.flags.marks_dead_pixels => {
+                Some((LIVE_PIXELS, Predicate { mode: PredMode::All4H, invert: false }))
+            }
             false => Some((LIVE_PIXELS, Predicate { mode: PredMode::Any4H, invert: true })),
         };
         self.jump(Opcode::Halt, guard);
@@ -106,8 +132,9 @@ impl<'a> Selector<'a> {
             }
             SystemValue::IsHelper => {
                 let (helper, zero) = (self.per_lane(Type::D, 4), self.in_register(Val::imm(Type::D, 0)));
+                let live = self.flags.live();
                 self.emit(Opcode::Sel, helper, &[zero, Val::imm(Type::D, u64::MAX)])
-                    .with(|it| it.predicated(Predicate::SET, LIVE_PIXELS));
+                    .with(|it| it.predicated(live, LIVE_PIXELS));
                 helper
             }
             // Four bits for each quad.

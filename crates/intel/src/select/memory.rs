@@ -4,6 +4,7 @@ use super::Selector;
 use super::emit::Lanes;
 use super::message::{Operands, Request, registers};
 use super::scopes::Cache;
+use super::uses::Takes;
 use super::val::{Home, Val};
 use crate::PushSource;
 use crate::push::descriptor;
@@ -93,10 +94,8 @@ impl Selector<'_> {
     fn indexed_push(&mut self, offset: Value, start: u32, width: Width) -> Val {
         let table = self.push_constants().field(start, Type::int(width.bytes(), false));
         let last = self.job.shader.push_bytes.saturating_sub(start + width.bytes()) & !(width.bytes() - 1);
-        let offset = self.raw(offset).typed(Type::UW);
-        let within = self.temporary(offset, Type::UW);
-        self.emit(Opcode::Sel, within, &[offset, Val::word(last as u16)])
-            .with(|inst| tepui_isa::Inst { cond: Some(tepui_isa::CondMod::Lt), ..inst });
+        let offset = self.raw(offset);
+        let within = self.word_at_most(offset, last as u16);
         self.gather(table, within)
     }
 
@@ -140,7 +139,9 @@ impl Selector<'_> {
     }
 
     pub fn store(&mut self, access: Access, args: &[Value]) {
-        let parameters: Operands = args[1..].iter().map(|&arg| Some(self.raw(arg))).collect();
+        // Only the low end of a dword is stored, whatever the rest holds.
+        let in_dwords = |val: Val| if val.pitch == 4 && val.offset % 4 == 0 { val.typed(Type::UD) } else { val };
+        let parameters: Operands = args[1..].iter().map(|&arg| Some(in_dwords(self.raw(arg)))).collect();
         let only_live_pixels = !matches!(access.space, Space::Local(_));
         let request = Request { parameters: &parameters, only_live_pixels, ..Request::new(self.all_lanes()) };
         self.transfer(request, access, args[0], self.func.width(args[2]));
@@ -247,7 +248,8 @@ impl Selector<'_> {
             Op::ImageAtomic(_, op) => (Some(self.atomic_operands(op, data, &mut parameters)), self.old_value(value)),
             Op::ImageLoad(_) => (None, self.response(value, 4)),
             _ => {
-                parameters.extend(data[..stored].iter().map(|&channel| Some(self.raw(channel))));
+                let takes = Takes::STRIDE | Takes::EXTENSION;
+                parameters.extend(data[..stored].iter().map(|&channel| Some(self.read(channel, Type::UD, takes))));
                 (None, (Operands::new(), Val::DEFERRED))
             }
         };

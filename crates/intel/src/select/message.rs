@@ -8,7 +8,7 @@ use crate::mir::{Form, Mir, Part, Send};
 use smallvec::SmallVec;
 use tepui_ir::{Op, Value};
 use tepui_isa::message::Kind;
-use tepui_isa::{Dst, GRF_BYTES, Inst, Opcode, Predicate, Type};
+use tepui_isa::{Dst, GRF_BYTES, Inst, Opcode, Type};
 
 /// `None` stands for a dword in each lane whose contents do not matter.
 pub type Operands = SmallVec<[Option<Val>; 12]>;
@@ -62,7 +62,7 @@ fn registers_for(lanes: Lanes, pitch: u8) -> u8 {
 impl Selector<'_> {
     /// The lanes that ask for `value`: a uniform one is asked for once, by a register's worth.
     pub fn asking_lanes(&self, value: Value) -> Lanes {
-        if self.job.divergent[value] { self.all_lanes() } else { Lanes::REGISTER }
+        if self.is_uniform(value) { Lanes::REGISTER } else { self.all_lanes() }
     }
 
     /// `value` as a parameter. Nothing is sent for an undefined one.
@@ -99,13 +99,17 @@ impl Selector<'_> {
     pub fn send(&mut self, request: Request, kind: impl Fn(Lanes) -> Kind) {
         for lanes in request.lanes.slices(request.most_lanes) {
             let mut payload = SmallVec::<[Part; 16]>::from_slice(request.leading);
-            payload.extend(request.parameters.iter().map(|&parameter| self.payload_part(parameter, lanes)));
+            let (first_run, second_run) = request.parameters.split_at(request.split);
+            for (run, is_alone) in [(first_run, request.leading.is_empty()), (second_run, true)] {
+                let is_alone = is_alone && run.len() == 1;
+                payload.extend((0..).zip(run).map(|(place, &it)| self.payload_part(it, lanes, place, is_alone)));
+            }
             let is_direct = request.results.len() == 1 || lanes.count == request.lanes.count.min(HALF);
             let mut arrivals = Operands::new();
             for &result in request.results {
                 let place = result
                     .map(|val| if is_direct { val.starting_at(lanes.first) } else { self.block(GRF_BYTES, val.ty) });
-                place.filter(|_| request.results.len() > 1).inspect(|&place| self.keep_apart(place));
+
                 arrivals.push(place);
             }
             let part = |place: &Option<Val>| {
@@ -126,19 +130,26 @@ impl Selector<'_> {
         self.copy_for(Lanes { first: 0, ..lanes }, dst, source).with(|inst| Inst { group: lanes.first, ..inst });
     }
 
-    fn payload_part(&mut self, parameter: Option<Val>, lanes: Lanes) -> Part {
+    /// Half of a value can be sent from where it lies only if it `is_alone` in its run.
+    fn payload_part(&mut self, parameter: Option<Val>, lanes: Lanes, place: u8, is_alone: bool) -> Part {
         let Some(val) = parameter.map(|val| val.starting_at(lanes.first)) else {
             return Part::gap(registers_for(lanes, 4));
         };
-        let pitch = val.ty.size().max(4) as u8;
-        if val.pitch == pitch && u32::from(val.offset) % GRF_BYTES == 0 && !val.is_modified() {
-            return registers(val, registers_for(lanes, pitch));
-        }
-        // A sample reads the coordinates of disabled neighbours too.
         let ty = if val.ty.size() < 4 { Type::UD } else { val.ty };
-        let copy = self.block(u32::from(lanes.count) * u32::from(pitch), ty);
-        self.move_slice(Lanes { masked: false, first: 0, ..lanes }, copy, val);
-        registers(copy, registers_for(lanes, pitch))
+        let length = registers_for(lanes, ty.size() as u8);
+        let is_whole = val.vreg().is_some_and(|vreg| self.code.vregs[vreg].registers() == length);
+        let is_laid_out = u32::from(val.pitch) == ty.size() && u32::from(val.offset) % GRF_BYTES == 0;
+        if val.ty == ty && is_laid_out && !val.is_modified() && (is_whole || is_alone) {
+            return registers(val, length);
+        }
+        let key = (val, length, place);
+        let copy = self.payload_copies.find(&key, &self.scopes).unwrap_or_else(|| {
+            // Without the mask, it serves later messages too, and a sample finds the coordinates of its neighbours.
+            let copy = self.block(u32::from(lanes.count) * ty.size(), ty);
+            self.copy_for(Lanes::unmasked(lanes.count), copy, val);
+            self.payload_copies.remember(key, copy, self.scopes.current())
+        });
+        registers(copy, length)
     }
 
     /// One message, whose payload has replaced the request's leading registers and parameters.
@@ -157,7 +168,7 @@ impl Selector<'_> {
         let Lanes { first, count, masked } = request.lanes;
         let mut inst = Inst { group: first, no_mask: !masked, ..Inst::new(Opcode::Send, count, Dst::NULL, &[]) };
         if request.only_live_pixels && self.flags.keeps_live_pixels {
-            inst = inst.predicated(Predicate::SET, LIVE_PIXELS);
+            inst = inst.predicated(self.flags.live(), LIVE_PIXELS);
         }
         let mut mir = Mir { form: Form::Send(self.code.sends.len() as u32 - 1), ..Mir::bare(inst) };
         if let Some(index) = request.index {
@@ -171,8 +182,12 @@ impl Selector<'_> {
         if let Some(element) = self.func.constant(index) {
             return (element.bits as u32, None);
         }
-        let val = self.raw(index);
-        let scalar = self.first_live_lane_of(val);
-        (0, Some(self.in_register(scalar)))
+        let scalar = self.elements.find(&index, &self.scopes).unwrap_or_else(|| {
+            let val = self.raw(index);
+            let scalar = self.first_live_lane_of(val);
+            let scalar = self.in_register(scalar);
+            self.elements.remember(index, scalar, self.scopes.current())
+        });
+        (0, Some(scalar))
     }
 }

@@ -76,6 +76,12 @@ struct Selector<'a> {
     block_start: usize,
     scopes: scopes::Scopes,
     constants: scopes::Constants,
+    /// Parameters that had to be copied, by their length and their place in a run.
+    payload_copies: scopes::Recent<(Val, u8, u8)>,
+    /// By their offsets and gather channel.
+    sampler_headers: scopes::Recent<u32>,
+    /// Descriptor indices, as scalars.
+    elements: scopes::Cache<Value, Val>,
     flags: flags::Flags,
     flow: flow::Flow,
     carries: carry::Carries,
@@ -90,6 +96,11 @@ struct Selector<'a> {
 pub fn select(job: &Job, payload: &Payload, simd: Simd, is_tight: bool) -> Result<Code, Error> {
     let func = &job.shader.func;
     let uses = uses::find_uses(func, job.divergent, job.options.optimize);
+    let kept_copies = match (job.options.optimize, is_tight) {
+        (false, _) => 0,
+        (true, true) => 4,
+        (true, false) => 16,
+    };
     let mut selector = Selector {
         job,
         func,
@@ -107,6 +118,9 @@ pub fn select(job: &Job, payload: &Payload, simd: Simd, is_tight: bool) -> Resul
         block_start: 0,
         scopes: scopes::Scopes::new(),
         constants: scopes::Constants::default(),
+        payload_copies: scopes::Recent::new(kept_copies),
+        sampler_headers: scopes::Recent::new(kept_copies / 4),
+        elements: scopes::Cache::default(),
         flags: flags::Flags::default(),
         flow: flow::Flow::default(),
         memory: memory::Memory::default(),

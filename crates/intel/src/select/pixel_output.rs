@@ -100,7 +100,7 @@ impl Selector<'_> {
         }
         if launch.discards {
             let live = self.flag_bits(LIVE_PIXELS).field(u32::from(lanes.first / 8), Type::UW);
-            self.emit(Opcode::Mov, header.of_lane(15).typed(Type::UW), &[live]);
+            self.emit(self.live_pixels_move(), header.of_lane(15).typed(Type::UW), &[live]);
         }
         registers(header, 2)
     }

@@ -32,6 +32,10 @@ impl Scopes {
         self.is_open[scope.0 as usize]
     }
 
+    pub fn is_outermost(&self) -> bool {
+        self.nest.is_empty()
+    }
+
     pub fn in_loop(&self) -> bool {
         self.loops > 0
     }
@@ -83,6 +87,30 @@ impl<K: Hash + Eq, V: Copy> Cache<K, V> {
 
     pub fn retain(&mut self, keep: impl Fn(&K) -> bool) {
         self.0.retain(|key, _| keep(key));
+    }
+}
+
+/// A cache of the last few entries, each of which keeps a register from other uses.
+pub struct Recent<K> {
+    entries: Vec<(K, Val, Scope)>,
+    capacity: usize,
+}
+
+impl<K: PartialEq> Recent<K> {
+    pub fn new(capacity: usize) -> Self {
+        Self { entries: Vec::new(), capacity }
+    }
+
+    pub fn find(&mut self, key: &K, scopes: &Scopes) -> Option<Val> {
+        let index = self.entries.iter().position(|entry| entry.0 == *key && scopes.is_open(entry.2))?;
+        self.entries[..=index].rotate_right(1);
+        Some(self.entries[0].1)
+    }
+
+    pub fn remember(&mut self, key: K, val: Val, scope: Scope) -> Val {
+        self.entries.insert(0, (key, val, scope));
+        self.entries.truncate(self.capacity);
+        val
     }
 }
 

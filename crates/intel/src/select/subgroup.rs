@@ -6,8 +6,27 @@ use super::emit::Lanes;
 use super::uses::Takes;
 use super::val::{HALF, Home, Val};
 use crate::mir::Form;
-use tepui_ir::{AluOp, SubgroupOp, Value};
+use tepui_ir::{AluOp, Func, Op, Stage, SubgroupOp, SystemValue, Value};
 use tepui_isa::{CondMod, GRF_BYTES, Inst, Opcode, Region, Type};
+
+enum QuadPattern {
+    Broadcast(u8),
+    Swap,
+}
+
+/// What the lane operand of a shuffle does, if it is one of the quad operations.
+fn quad_pattern(func: &Func, lane: Value) -> Option<QuadPattern> {
+    let (op, &[x, y]) = func.alu(lane)? else { return None };
+    let is_own = func[x].op == Op::System(SystemValue::SubgroupInvocation);
+    match (op, func.constant(y)?.bits) {
+        (AluOp::Xor, 1) if is_own => Some(QuadPattern::Swap),
+        (AluOp::And, mask) if is_own && mask & 31 == 28 => Some(QuadPattern::Broadcast(0)),
+        (AluOp::IAdd | AluOp::Or, lane @ 1..4) => {
+            matches!(quad_pattern(func, x)?, QuadPattern::Broadcast(0)).then_some(QuadPattern::Broadcast(lane as u8))
+        }
+        _ => None,
+    }
+}
 
 impl Selector<'_> {
     /// Each lane's number, as a word.
@@ -32,8 +51,11 @@ impl Selector<'_> {
                 self.first_live_lane_of(x)
             }
             SubgroupOp::Shuffle => {
-                let (x, lane) = (self.raw(args[0]), self.raw(args[1]));
-                self.shuffle(x, lane, false)
+                let x = self.raw(args[0]);
+                self.within_quads(x, args[1]).unwrap_or_else(|| {
+                    let lane = self.raw(args[1]);
+                    self.shuffle(x, lane, false)
+                })
             }
             SubgroupOp::Reduce { op, cluster } => self.reduce(value, op, args[0], cluster),
             SubgroupOp::InclusiveScan(alu) | SubgroupOp::ExclusiveScan(alu) => {
@@ -58,6 +80,10 @@ impl Selector<'_> {
         if x.is_uniform() {
             return x;
         }
+        // Lanes are filled from the first, but a fragment thread's may have halted.
+        if self.scopes.is_outermost() && self.stage() != Stage::Fragment {
+            return self.shuffle(x, Val::dword(0), true);
+        }
         let live = self.ballot(Val::imm(Type::W, 1));
         let lane = self.compute(Opcode::Fbl, Type::UD, &[live]);
         self.shuffle(x, lane, true)
@@ -76,10 +102,48 @@ impl Selector<'_> {
         }
         let mut lane = lane.typed(Type::UW);
         if !is_in_range {
-            lane = self.compute(Opcode::And, Type::UW, &[lane, Val::word((self.simd - 1).into())]);
+            lane = self.for_gather(Opcode::And, [lane, Val::word((self.simd - 1).into())]);
         }
-        let offsets = self.compute(Opcode::Shl, Type::UW, &[lane, Val::word(table.pitch.ilog2() as u16)]);
+        let offsets = self.for_gather(Opcode::Shl, [lane, Val::word(table.pitch.ilog2() as u16)]);
         self.gather(table, offsets)
+    }
+
+    /// A shuffle that regions can make: from one lane of each quad, or between neighbours.
+    fn within_quads(&mut self, x: Val, lane: Value) -> Option<Val> {
+        let pattern = quad_pattern(self.func, lane).filter(|_| !x.is_uniform() && x.pitch <= 4)?;
+        let dst = self.per_lane(result_type(x.ty), result_type(x.ty).size() as u8);
+        match pattern {
+            QuadPattern::Broadcast(lane) => {
+                let region = Region::new(4 * x.pitch / x.ty.size() as u8, 4, 0);
+                self.emit(Opcode::Mov, dst, &[x.field(u32::from(lane * x.pitch), x.ty).through(region)]);
+            }
+            QuadPattern::Swap => {
+                for (half, to) in self.all_lanes().slices(HALF).flat_map(|half| [(half, 0), (half, 1)]) {
+                    let every_other = |val: Val, lane: u8| val.starting_at(half.first + lane).spaced(2 * val.pitch);
+                    self.emit_for(
+                        Lanes::unmasked(half.count / 2),
+                        Opcode::Mov,
+                        every_other(dst, to),
+                        &[every_other(x, 1 - to)],
+                    );
+                }
+            }
+        }
+        Some(dst)
+    }
+
+    /// A step towards the offsets of a gather. The hardware reads for disabled lanes too, so all must stay in range.
+    pub fn for_gather(&mut self, op: Opcode, sources: [Val; 2]) -> Val {
+        let dst = self.fresh(sources.iter().all(|source| source.is_uniform()), Type::UW, 2);
+        self.emit_for(Lanes { masked: false, ..self.lanes_of(dst) }, op, dst, &sources);
+        dst
+    }
+
+    pub fn word_at_most(&mut self, x: Val, most: u16) -> Val {
+        let start = self.code.insts.len();
+        let word = self.for_gather(Opcode::Sel, [x.typed(Type::UW), Val::word(most)]);
+        self.code.insts[start..].iter_mut().for_each(|mir| mir.inst.cond = Some(CondMod::Lt));
+        word
     }
 
     /// Each lane reads the element of `table` that lies `offsets` bytes, a word, after its first.

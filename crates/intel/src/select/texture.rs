@@ -18,8 +18,12 @@ const SAMPLER_STATE_BYTES: u32 = 16;
 impl Selector<'_> {
     pub fn surface_size(&mut self, value: Value, (surface, index): (u8, Option<Val>)) -> Val {
         let (results, val) = self.response(value, 4);
-        let request =
-            Request { parameters: &[Some(Val::dword(0))], results: &results, index, ..Request::new(Lanes::REGISTER) };
+        let request = Request {
+            parameters: &[Some(Val::dword(0))],
+            results: &results,
+            index,
+            ..Request::new(self.asking_lanes(value))
+        };
         self.send(request, |lanes| Kind::Sample {
             op: SampleOp::ResInfo,
             surface,
@@ -58,7 +62,7 @@ impl Selector<'_> {
             leading: header.as_slice(),
             has_header: header.is_some(),
             parameters: &parameters,
-            split: if header.is_some() { 0 } else { parameters.len().div_ceil(2) },
+            split: usize::from(header.is_none()),
             results: &results,
             index,
             ..Request::new(self.asking_lanes(value))
@@ -99,12 +103,16 @@ impl Selector<'_> {
     }
 
     fn sampler_header(&mut self, control: u32, table_offset: Option<Val>) -> Val {
+        if let Some(header) = self.sampler_headers.find(&control, &self.scopes).filter(|_| table_offset.is_none()) {
+            return header;
+        }
         let (header, thread) = (self.block(GRF_BYTES, Type::UD), self.payload(0, 1));
         self.emit_for(Lanes::REGISTER, Opcode::Mov, header, &[thread]);
         self.emit(Opcode::Mov, header.of_lane(2), &[Val::dword(control)]);
-        if let Some(offset) = table_offset {
-            self.emit(Opcode::Add, header.of_lane(3), &[thread.of_lane(3), offset]);
-        }
+        let Some(offset) = table_offset else {
+            return self.sampler_headers.remember(control, header, self.scopes.current());
+        };
+        self.emit(Opcode::Add, header.of_lane(3), &[thread.of_lane(3), offset]);
         header
     }
 

@@ -64,7 +64,8 @@ pub fn find_uses(func: &Func, divergent: &ValueMap<bool>, optimize: bool) -> Val
                         Takes::FLAG | operand_takes(func, value, op, index)
                     }
                     Op::Alu(op) => operand_takes(func, value, op, index),
-                    _ => other_takes(op, index, divergent[value]),
+                    Op::Extract(_) => uses[value].takes,
+                    _ => other_takes(op, index, func.args(value).len(), divergent[value]),
                 };
                 let entry = &mut uses[arg];
                 entry.takes.0 &= takes.0;
@@ -141,11 +142,12 @@ pub fn operand_takes(func: &Func, value: Value, op: AluOp, index: usize) -> Take
         }
 }
 
-fn other_takes(op: Op, index: usize, is_divergent: bool) -> Takes {
+fn other_takes(op: Op, index: usize, operands: usize, is_divergent: bool) -> Takes {
     Takes::STRIDE
         | match op {
             Op::If | Op::Break | Op::Demote | Op::Terminate => Takes::FLAG,
             Op::Phi if is_divergent => Takes::EVERY_LANE,
+            Op::ImageStore(_) if index + 4 >= operands => Takes::EVERY_LANE | Takes::EXTENSION,
             Op::Store(_) | Op::Atomic(..) | Op::ImageLoad(_) | Op::ImageStore(_) | Op::ImageAtomic(..) if index > 0 => {
                 Takes::EVERY_LANE
             }

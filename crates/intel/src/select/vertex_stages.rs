@@ -162,13 +162,11 @@ impl Selector<'_> {
         {
             return handles;
         }
-        let within = self.temporary(index, Type::UW);
-        self.emit(Opcode::Sel, within, &[index.typed(Type::UW), Val::word(count as u16 - 1)])
-            .with(|inst| tepui_isa::Inst { cond: Some(CondMod::Lt), ..inst });
-        let mut offsets = self.compute(Opcode::Shl, Type::UW, &[within, Val::word(step.ilog2() as u16)]);
+        let within = self.word_at_most(index, count as u16 - 1);
+        let mut offsets = self.for_gather(Opcode::Shl, [within, Val::word(step.ilog2() as u16)]);
         if let Some(lane) = self.lane_index.filter(|_| !is_shared) {
-            let column = self.compute(Opcode::Shl, Type::UW, &[lane, Val::word(2)]);
-            offsets = self.compute(Opcode::Add, Type::UW, &[offsets, column]);
+            let column = self.for_gather(Opcode::Shl, [lane, Val::word(2)]);
+            offsets = self.for_gather(Opcode::Add, [offsets, column]);
         }
         self.gather(handles, offsets)
     }
