@@ -93,6 +93,7 @@ pub enum Motion {
 }
 
 impl Op {
+    #[inline]
     pub fn motion(&self) -> Motion {
         match self {
             Self::If | Self::Else | Self::EndIf | Self::Loop | Self::Break | Self::EndLoop | Self::Phi => {
@@ -140,17 +141,19 @@ pub struct Access {
     pub align: u8,
     /// Nothing writes this memory while the shader runs.
     pub read_only: bool,
-    /// Volatile or coherent: others may write at any time, so the access is made as written.
+    /// Others may read or write at any time, so the access is made as written.
     pub volatile: bool,
     /// The descriptor index may differ between invocations.
     pub non_uniform: bool,
 }
 
 impl Access {
+    #[inline]
     pub const fn new(space: Space, align: u8) -> Self {
         Self { space, align, read_only: false, volatile: false, non_uniform: false }
     }
 
+    #[inline]
     pub fn is_read_only(&self) -> bool {
         self.read_only || matches!(self.space, Space::Uniform(_) | Space::Push | Space::Constant)
     }

@@ -40,7 +40,7 @@ impl Layout {
 /// Adds what the decorations of a variable or a member say.
 pub fn qualify(access: &mut Access, flags: Flags) {
     access.volatile |= flags.contains(Flags::VOLATILE);
-    access.read_only |= flags.contains(Flags::NON_WRITABLE) && !flags.contains(Flags::ALIASED);
+    access.read_only = (access.read_only || flags.contains(Flags::NON_WRITABLE)) && !flags.contains(Flags::ALIASED);
 }
 
 impl Translator<'_> {

@@ -21,8 +21,8 @@ bitflags::bitflags! {
         const SAMPLE = 1 << 9;
         const PATCH = 1 << 10;
         const NON_WRITABLE = 1 << 11;
-        /// Volatile or coherent.
         const VOLATILE = 1 << 12;
+        /// Aliased or coherent: others may write it, even if this shader does not.
         const ALIASED = 1 << 13;
         /// No decoration: the id means the same in every inlined call.
         const GLOBAL = 1 << 14;
@@ -45,8 +45,8 @@ fn flag(decoration: Decoration) -> Flags {
         Decoration::Sample => Flags::SAMPLE,
         Decoration::Patch => Flags::PATCH,
         Decoration::NonWritable => Flags::NON_WRITABLE,
-        Decoration::Volatile | Decoration::Coherent => Flags::VOLATILE,
-        Decoration::Aliased => Flags::ALIASED,
+        Decoration::Volatile => Flags::VOLATILE,
+        Decoration::Aliased | Decoration::Coherent => Flags::ALIASED,
         _ => Flags::empty(),
     }
 }
