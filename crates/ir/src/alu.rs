@@ -73,6 +73,7 @@ macro_rules! alu_ops {
                 match self { $(Self::$op => Shape::$shape,)* }
             }
 
+            #[inline]
             pub const fn arity(self) -> usize {
                 match self { $(Self::$op => [$(stringify!($arg)),*].len(),)* }
             }
@@ -84,6 +85,7 @@ macro_rules! alu_ops {
             }
 
             /// Whether the operands are read as floats.
+            #[inline]
             pub const fn reads_floats(self) -> bool {
                 match self { $(Self::$op => false $(|| alu_ops!(@is_float $read))*,)* }
             }

@@ -89,6 +89,7 @@ impl Func {
         &self.args[inst.first_arg as usize..][..inst.arg_count as usize]
     }
 
+    #[inline]
     pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
         let inst = &self.insts[value];
         &mut self.args[inst.first_arg as usize..][..inst.arg_count as usize]
@@ -200,6 +201,7 @@ impl Brackets {
     }
 
     /// The `Else` of an `If`, the `EndIf` of an `Else`, the `EndLoop` of a `Loop`.
+    #[inline]
     pub fn closing(&self, position: usize) -> usize {
         self.0[position] as usize
     }

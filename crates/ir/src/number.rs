@@ -25,15 +25,18 @@ impl Width {
         })
     }
 
+    #[inline]
     pub const fn bits(self) -> u32 {
         self as u32
     }
 
+    #[inline]
     pub const fn bytes(self) -> u32 {
         self.bits() / 8
     }
 
     /// All ones.
+    #[inline]
     pub const fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }
@@ -47,6 +50,7 @@ pub struct Scalar {
 }
 
 impl Scalar {
+    #[inline]
     pub const fn new(width: Width, bits: u64) -> Self {
         Self { width, bits: bits & width.mask() }
     }
@@ -61,6 +65,7 @@ impl Scalar {
         Self::new(width, bits)
     }
 
+    #[inline]
     pub const fn signed(self) -> i64 {
         let spare = 64 - self.width.bits();
         (self.bits << spare) as i64 >> spare

@@ -74,6 +74,7 @@ impl<'a> Rewriter<'a> {
         }
     }
 
+    #[inline]
     pub fn set(&mut self, old: Value, new: Value) {
         self.copies[old] = Copied::Value(new);
     }

@@ -9,7 +9,7 @@ mod rules;
 mod tests;
 
 use crate::{AluOp, Builder, Func, Op, Scalar, Value, Width};
-use pattern::{Bound, Maker, Pattern, VARIABLES};
+use pattern::{Bindings, Maker, Pattern, VARIABLES};
 use rules::{RULE_COUNT, RULES};
 
 /// A cheaper value that equals `op(args)`.
@@ -28,9 +28,13 @@ pub(crate) fn simplify(b: &mut Builder, op: AluOp, width: Width, args: &[Value])
             }
             let mut found = Match::new(b.func(), rule.inexact, op);
             if found.operation(&rule.from, op, args) {
-                let (values, op, bound) = (found.values, found.chosen, found.bound(args[0], width));
-                if (rule.guard)(bound) {
-                    return Some(rule.to.make(b, &pattern::Bindings { values, bound, op }, width));
+                let bindings = Bindings {
+                    values: found.values,
+                    bound: (found.scalars, b.width(args[0]), width),
+                    op: found.chosen,
+                };
+                if (rule.guard)(&bindings.bound) {
+                    return Some(rule.to.make(b, &bindings, width));
                 }
             }
         }
@@ -55,8 +59,10 @@ type RuleSet = [u64; RULE_COUNT.div_ceil(64)];
 
 // The kinds of operand: an arithmetic op by its number, or one of these.
 const ZERO: usize = AluOp::ALL.len();
-const NONZERO: usize = ZERO + 1;
-const OTHER: usize = ZERO + 2;
+/// A constant that is 1 or -1 as an integer or a float, or is -0.0.
+const UNIT: usize = ZERO + 1;
+const CONSTANT: usize = ZERO + 2;
+const OTHER: usize = ZERO + 3;
 
 struct Index {
     by_op: [RuleSet; AluOp::ALL.len()],
@@ -90,12 +96,24 @@ static INDEX: Index = {
 
 const fn accepts(pattern: &Pattern, kind: usize) -> bool {
     match *pattern {
-        Pattern::Variable(variable) => !pattern::is_constant(variable) || kind == ZERO || kind == NONZERO,
-        Pattern::Integer(number) => kind == if number == 0 { ZERO } else { NONZERO },
-        Pattern::Float(number) => kind == if number.to_bits() == 0 { ZERO } else { NONZERO },
+        Pattern::Variable(variable) => !pattern::is_constant(variable) || matches!(kind, ZERO | UNIT | CONSTANT),
+        Pattern::Integer(0) => kind == ZERO,
+        Pattern::Float(number) if number.to_bits() == 0 => kind == ZERO,
+        Pattern::Integer(1 | -1) | Pattern::Float(0.0 | 1.0 | -1.0) => kind == UNIT,
+        Pattern::Integer(_) | Pattern::Float(_) => kind == CONSTANT,
         Pattern::Operation(ops, _) => ops >> kind & 1 != 0,
         Pattern::Computed(_) => false,
     }
+}
+
+#[inline]
+fn is_unit(bits: u64, width: Width) -> bool {
+    let float_one = match width {
+        Width::W16 => half::f16::ONE.to_bits().into(),
+        Width::W64 => 1f64.to_bits(),
+        _ => 1f32.to_bits().into(),
+    };
+    bits == 1 || bits == width.mask() || [0, float_one].contains(&(bits & width.mask() >> 1))
 }
 
 #[inline]
@@ -103,7 +121,8 @@ fn candidates(func: &Func, op: AluOp, args: &[Value]) -> RuleSet {
     let kind = |operand: usize| match args.get(operand).map(|&arg| &func[arg].op) {
         Some(Op::Alu(op)) => *op as usize,
         Some(Op::Const(0)) => ZERO,
-        Some(Op::Const(_)) => NONZERO,
+        Some(&Op::Const(bits)) if is_unit(bits, func.width(args[operand])) => UNIT,
+        Some(Op::Const(_)) => CONSTANT,
         _ => OTHER,
     };
     let [a, b, c] = [kind(0), kind(1), kind(2)];
@@ -121,18 +140,20 @@ struct Match<'a> {
     func: &'a Func,
     shuns_exact: bool,
     values: [Option<Value>; VARIABLES.len()],
+    scalars: [Scalar; VARIABLES.len()],
     /// What the pattern's first choice of ops found.
     chosen: AluOp,
 }
 
 impl<'a> Match<'a> {
     fn new(func: &'a Func, shuns_exact: bool, root: AluOp) -> Self {
-        Self { func, shuns_exact, values: [None; VARIABLES.len()], chosen: root }
-    }
-
-    fn bound(&self, first: Value, to: Width) -> Bound {
-        let scalar = |value: Value| self.func.constant(value).unwrap_or(Scalar::new(self.func.width(value), 0));
-        (self.values.map(|value| value.map_or(Scalar::new(to, 0), scalar)), self.func.width(first), to)
+        Self {
+            func,
+            shuns_exact,
+            values: [None; VARIABLES.len()],
+            scalars: [Scalar::new(Width::W1, 0); VARIABLES.len()],
+            chosen: root,
+        }
     }
 
     fn operation(&mut self, pattern: &Pattern, op: AluOp, args: &[Value]) -> bool {
@@ -153,8 +174,16 @@ impl<'a> Match<'a> {
         let inst = &self.func[value];
         match (pattern, inst.op) {
             (&Pattern::Variable(variable), op) => {
-                (!pattern::is_constant(variable) || matches!(op, Op::Const(_)))
-                    && *self.values[variable].get_or_insert(value) == value
+                let bits = match op {
+                    Op::Const(bits) if pattern::is_constant(variable) => bits,
+                    _ if pattern::is_constant(variable) => return false,
+                    _ => 0,
+                };
+                let fits = *self.values[variable].get_or_insert(value) == value;
+                if fits {
+                    self.scalars[variable] = Scalar { width: inst.ty.width, bits };
+                }
+                fits
             }
             (&Pattern::Operation(ops, _), Op::Alu(op)) => {
                 ops >> op as usize & 1 != 0

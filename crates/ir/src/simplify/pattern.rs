@@ -26,7 +26,7 @@ pub(super) enum Pattern {
     Variable(usize),
     Integer(i64),
     Float(f64),
-    Computed(fn(Bound) -> u64),
+    Computed(fn(&Bound) -> u64),
     /// A bit for each op that may stand here; none for the op that matched.
     Operation(u128, &'static [Pattern]),
 }
@@ -34,7 +34,7 @@ pub(super) enum Pattern {
 pub(super) struct Rule {
     pub(super) from: Pattern,
     pub(super) to: Pattern,
-    pub(super) guard: fn(Bound) -> bool,
+    pub(super) guard: fn(&Bound) -> bool,
     pub(super) inexact: bool,
     #[cfg(test)]
     pub(super) text: &'static str,
@@ -48,7 +48,7 @@ macro_rules! pattern {
     ($names:tt ($op:ident $($operand:tt)+)) => { pattern!($names ([$op] $($operand)+)) };
     ($names:tt $variable:ident) => { Pattern::variable(stringify!($variable)) };
     ($names:tt [$number:literal]) => { Pattern::number(stringify!($number), $number as f64) };
-    ($names:tt {$bits:expr}) => { Pattern::Computed(|#[allow(unused_variables)] $names| $bits) };
+    ($names:tt {$bits:expr}) => { Pattern::Computed(|#[allow(unused_variables)] &$names| $bits) };
     ($names:tt $number:literal) => { pattern!($names [$number]) };
 }
 
@@ -59,7 +59,7 @@ macro_rules! rules {
         pub(super) const RULES: &[Rule] = &[$(Rule {
             from: pattern!($names $from),
             to: pattern!($names $($exact)? $($inexact)?),
-            guard: |#[allow(unused_variables)] $names| true $(&& $guard)?,
+            guard: |#[allow(unused_variables)] &$names| true $(&& $guard)?,
             inexact: !stringify!($($inexact)?).is_empty(),
             #[cfg(test)]
             text: stringify!($from => $($exact)? $($inexact)?),
@@ -147,7 +147,7 @@ impl Pattern {
             Self::Variable(variable) => return bindings.values[variable].expect("the pattern binds the variable"),
             Self::Integer(number) => return maker.literal(Scalar::new(width, number as u64)),
             Self::Float(number) => return maker.literal(Scalar::from_float(width, number)),
-            Self::Computed(bits) => return maker.literal(Scalar::new(width, bits(bindings.bound))),
+            Self::Computed(bits) => return maker.literal(Scalar::new(width, bits(&bindings.bound))),
             Self::Operation(ops, operands) => (Self::op(ops, bindings), operands),
         };
         let own = || operands.iter().find_map(|operand| operand.width(bindings)).unwrap_or(Width::W32);

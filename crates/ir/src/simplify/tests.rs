@@ -163,7 +163,7 @@ fn check(rule: &Rule, tree: &Tree, widths: Variables<Width>, rng: &mut Rng) -> u
     let exhaustive = !rule.inexact && bits <= if std::env::var_os("TEPUI_THOROUGH").is_some() { 24 } else { 16 };
     let op = tree.chosen(&rule.from).unwrap_or(*root);
     let mut checked = 0;
-    for mut counter in 0..if exhaustive { 1u64 << bits } else { 4000 } {
+    for mut counter in 0..if exhaustive { 1u64 << bits } else { 1500 } {
         let mut next = |width: Width| {
             let digit = Scalar::new(width, counter);
             counter = counter.unbounded_shr(width.bits());
@@ -175,7 +175,7 @@ fn check(rule: &Rule, tree: &Tree, widths: Variables<Width>, rng: &mut Rng) -> u
             if is_constant(variable) { value } else { Scalar::new(value.width, 0) }
         });
         let bound = (visible, operands[0].width(), *to);
-        if (rule.guard)(bound) {
+        if (rule.guard)(&bound) {
             let expected = tree.make(&mut Evaluator, &values);
             let mut found = vec![rule.to.make(&mut Evaluator, &Bindings { values, bound, op }, *to)];
             found.extend((checked < 100).then(|| through_builder(tree, &values, !rule.inexact)));

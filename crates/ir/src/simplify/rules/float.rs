@@ -1,17 +1,13 @@
 //! Float arithmetic. Dropping an op is inexact even where the number stays, as the op may flush a denormal.
 
 use super::super::pattern::rules;
+use crate::Width;
 use crate::Width::W64;
-use crate::{Scalar, Width};
 
 /// Far enough from overflow and underflow to stand for two constants.
 fn is_moderate(number: f64, width: Width) -> bool {
     let limit = if width == Width::W16 { 1e4 } else { 1e30 };
     (1.0 / limit..limit).contains(&number.abs())
-}
-
-fn is_zero(scalar: Scalar) -> bool {
-    scalar.float() == 0.0
 }
 
 rules! {
@@ -22,15 +18,16 @@ rules! {
     (FAbs ([FSat FExp2] x)) => (_ x);
     (FAbs (FMul x x)) => (FMul x x);
 
-    (FAdd x a) ~> x if is_zero(a);
+    (FAdd x 0.0) ~> x;
+    (FAdd x [-0.0]) ~> x;
     (FAdd x (FNeg x)) ~> 0.0;
     (FAdd (FAdd x a) b) ~> (FAdd x (FAdd a b)) if is_moderate(a.float(), to) && is_moderate(b.float(), to);
-    (FAdd (FNeg (FAdd x a)) b) ~> (FAdd (FNeg x) (FAdd b (FNeg a))) if is_moderate(a.float(), to) && is_moderate(b.float(), to);
     (FAdd (FAdd x (FNeg y)) y) ~> x;
     (FAdd x (FNeg (FFloor x))) ~> (FFract x);
     (FAdd x (FNeg (FFract x))) ~> (FFloor x);
 
-    (FMul x a) ~> 0.0 if is_zero(a);
+    (FMul x 0.0) ~> 0.0;
+    (FMul x [-0.0]) ~> 0.0;
     (FMul x 1.0) ~> x;
     (FMul x [-1.0]) ~> (FNeg x);
     (FMul (FNeg x) (FNeg y)) => (FMul x y);
@@ -40,8 +37,10 @@ rules! {
     (FMul x (Select p 1.0 0.0)) ~> (Select p x 0.0);
     (FMul x (Select p 0.0 1.0)) ~> (Select p 0.0 x);
     (FMul (FSqrt x) (FSqrt x)) ~> (FAbs x);
-    (FFma x a z) ~> z if is_zero(a);
-    (FFma x y a) ~> (FMul x y) if is_zero(a);
+    (FFma x 0.0 z) ~> z;
+    (FFma x [-0.0] z) ~> z;
+    (FFma x y 0.0) ~> (FMul x y);
+    (FFma x y [-0.0]) ~> (FMul x y);
     (FFma x 1.0 z) => (FAdd x z);
     (FFma x [-1.0] z) => (FAdd (FNeg x) z);
     (FFma a b z) ~> (FAdd (FMul a b) z);
