@@ -1,8 +1,8 @@
-//! Changes arithmetic in place, keeping count of each value's readers.
+//! Changes code in place: moves instructions, and edits arithmetic while keeping count of each value's readers.
 
 use alloc::vec::Vec;
 use smallvec::SmallVec;
-use tepui_ir::{AluOp, Func, Op, Value};
+use tepui_ir::{AluOp, Func, Op, Scalar, Value};
 
 #[derive(Clone, Copy, Default)]
 struct Facts {
@@ -63,6 +63,11 @@ impl<'a> Editor<'a> {
         value
     }
 
+    pub(crate) fn constant(&mut self, scalar: Scalar) -> Value {
+        self.facts.push(Facts::default());
+        self.func.make(Op::Const(scalar.bits), scalar.width.into(), false, &[])
+    }
+
     /// Moves an instruction of the body to the front of a later one.
     pub(crate) fn sink(&mut self, value: Value, next: Value) {
         let position = self.position(next);
@@ -96,14 +101,33 @@ impl<'a> Editor<'a> {
         if !self.changed {
             return;
         }
-        self.insertions.sort_by_key(|&(position, _)| position);
-        let mut insertions = core::mem::take(&mut self.insertions).into_iter().peekable();
-        let mut body = Vec::with_capacity(self.func.body.len() + insertions.len());
-        for (&value, position) in self.func.body.iter().zip(0..) {
-            body.extend(core::iter::from_fn(|| insertions.next_if(|next| next.0 == position)).map(|next| next.1));
-            body.extend((!self.has_moved(value)).then_some(value));
-        }
+        let mut insertions = core::mem::take(&mut self.insertions);
+        let mut body = merged(&self.func.body, &mut insertions, |value| !self.has_moved(value));
         body.retain(|&value| self.uses(value) > 0 || self.func.alu(value).is_none());
         self.func.body = body;
     }
+}
+
+/// Moves instructions up, each to the front of the position that `before` gives, keeping their order.
+pub(crate) fn move_instructions(func: &mut Func, before: impl Fn(Value) -> Option<u32>) {
+    let mut moved: Vec<(u32, Value)> = func.body.iter().filter_map(|&value| Some((before(value)?, value))).collect();
+    if !moved.is_empty() {
+        func.body = merged(&func.body, &mut moved, |value| before(value).is_none());
+    }
+}
+
+/// What `stays` of `body`, with each insertion in front of its position.
+fn merged(body: &[Value], insertions: &mut [(u32, Value)], stays: impl Fn(Value) -> bool) -> Vec<Value> {
+    insertions.sort_by_key(|&(position, _)| position);
+    let mut merged = Vec::with_capacity(body.len() + insertions.len());
+    let mut insertions = insertions.iter().peekable();
+    for (&value, position) in body.iter().zip(0..) {
+        while let Some(&(_, inserted)) = insertions.next_if(|next| next.0 == position) {
+            merged.push(inserted);
+        }
+        if stays(value) {
+            merged.push(value);
+        }
+    }
+    merged
 }

@@ -6,8 +6,8 @@
 use crate::edit::Editor;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
-use tepui_ir::AluOp::{FAdd, FMul, FNeg};
-use tepui_ir::{Func, Motion, Value, Width};
+use tepui_ir::AluOp::{FAdd, FLerp, FMul, FNeg};
+use tepui_ir::{AluOp, Func, Motion, Value, Width};
 
 /// How many multiplications deep a factor is looked for.
 const DEPTH: u32 = 3;
@@ -59,19 +59,27 @@ fn without(editor: &mut Editor, product: Value, factor: Value, level: u32, next:
     })
 }
 
+/// An addition or a blend: its op, its two terms and its last operand.
+fn as_sum(editor: &Editor, value: Value) -> Option<(AluOp, [Value; 2], Value)> {
+    let (op, args) = editor.func.alu(value)?;
+    let is_sum = matches!(op, FAdd | FLerp) && !editor.func[value].exact && has_range(editor, value);
+    is_sum.then(|| (op, [args[0], args[1]], args[args.len() - 1]))
+}
+
 fn factor_sum(editor: &mut Editor, mut sum: Value) {
-    while let Some(terms) = editor.loose::<2>(sum, FAdd).filter(|_| has_range(editor, sum)) {
+    while let Some((op, terms, weight)) = as_sum(editor, sum) {
         let [first, second] = terms.map(|term| {
             let mut found = SmallVec::new();
             list_factors(editor, term, 0, &mut found);
             found
         });
         // Fused, `a * r + b * r` is as short as `(a + b) * r`.
-        let pays =
-            |&&(factor, level): &&(Value, u32)| second.iter().any(|other| other.0 == factor && other.1 + level > 2);
+        let pays = |&&(factor, level): &&(Value, u32)| {
+            second.iter().any(|other| other.0 == factor && (other.1 + level > 2 || op == FLerp))
+        };
         let Some(&(factor, _)) = first.iter().find(pays) else { return };
         let rests = terms.map(|term| without(editor, term, factor, 0, sum).expect("the term has the factor"));
-        let inner = editor.insert(sum, FAdd, &rests);
+        let inner = editor.insert(sum, op, &[rests[0], rests[1], weight][..op.arity()]);
         editor.redefine(sum, FMul, &[inner, factor]);
         sum = inner;
     }

@@ -5,19 +5,20 @@ use crate::cost::speculation_cost;
 use alloc::vec::Vec;
 use tepui_ir::{AluOp, Func, Op, Value, Width};
 
-/// The most that the arms may cost together.
-const MAX_COST: u32 = 12;
+/// The most that the arms may cost together, and what each phi adds to that: it would take a move in either arm.
+const BASE_COST: u32 = 12;
+const PHI_COST: u32 = 2;
+const MAX_COST: u32 = 24;
 
-/// Says whether anything changed.
-pub(crate) fn flatten_branches(func: &mut Func) -> bool {
+pub(crate) fn flatten_branches(func: &mut Func) {
     let old = core::mem::take(&mut func.body);
     let mut body = Vec::with_capacity(old.len());
     // Each open construct's start in the new body, and the cost before it. What cannot be speculated costs the most.
     let mut open: Vec<(usize, u32)> = Vec::new();
-    let (mut cost, mut changed) = (0u32, false);
+    let mut cost = 0u32;
     // The condition for the phis that follow, if their `If` is gone.
     let mut selector = None;
-    for &value in &old {
+    for (position, &value) in old.iter().enumerate() {
         let price = match func[value].op {
             Op::If | Op::Loop => {
                 open.push((body.len(), core::mem::take(&mut cost)));
@@ -26,9 +27,11 @@ pub(crate) fn flatten_branches(func: &mut Func) -> bool {
             }
             op @ (Op::EndIf | Op::EndLoop) => {
                 let (start, before) = open.pop().expect("brackets match");
-                selector = (op == Op::EndIf && cost <= MAX_COST).then(|| splice_arms(func, &mut body, start));
+                let phis = old[position + 1..].iter().take_while(|&&next| matches!(func[next].op, Op::Phi)).count();
+                let is_small = cost <= MAX_COST.min(BASE_COST + PHI_COST * phis as u32);
+                selector = (op == Op::EndIf && is_small).then(|| splice_arms(func, &mut body, start));
                 if selector.is_some() {
-                    (cost, changed) = (cost.saturating_add(before), true);
+                    cost = cost.saturating_add(before);
                     continue;
                 }
                 u32::MAX
@@ -48,7 +51,6 @@ pub(crate) fn flatten_branches(func: &mut Func) -> bool {
         body.push(value);
     }
     func.body = body;
-    changed
 }
 
 /// Takes out the `If` at `start` and its `Else`, and returns the condition.

@@ -4,7 +4,7 @@
 use crate::edit::Editor;
 use alloc::vec::Vec;
 use smallvec::SmallVec;
-use tepui_ir::AluOp::{FAdd, FFma, FLerp, FMul, FNeg};
+use tepui_ir::AluOp::{FAdd, FFma, FLerp, FMul, FNeg, FSat};
 use tepui_ir::{Func, Motion, Value, ValueMap, Width};
 
 /// The longest chain of fused ops that an addition is pushed to the start of.
@@ -45,6 +45,9 @@ pub(crate) fn fuse_multiply_adds(func: &mut Func) {
         if !fuser.fuse(sum) {
             fuser.lengthen_chain(sum, block_start);
         }
+    }
+    for position in 0..fuser.editor.func.body.len() {
+        fuser.absorb_negations(fuser.editor.func.body[position]);
     }
     fuser.editor.finish();
 }
@@ -113,6 +116,9 @@ impl Fuser<'_> {
     }
 
     fn negate(&mut self, value: Value, next: Value) -> Value {
+        if let Some(constant) = self.editor.func.constant(value) {
+            return self.editor.constant(FNeg.eval(constant.width, &[constant]));
+        }
         self.editor.loose(value, FNeg).map_or_else(|| self.editor.insert(next, FNeg, &[value]), |[inner]| inner)
     }
 
@@ -126,6 +132,26 @@ impl Fuser<'_> {
         let x = if term.negated { self.negate(x, sum) } else { x };
         self.editor.redefine(sum, FFma, &[x, y, term.addend]);
         true
+    }
+
+    /// A negation is free only as an operand of arithmetic. For any other reader, the op before it negates its own.
+    fn absorb_negations(&mut self, reader: Value) {
+        if self.editor.func.alu(reader).is_some_and(|(op, _)| op != FSat) {
+            return;
+        }
+        for index in 0..self.editor.func.args(reader).len() {
+            let negation = self.editor.func.args(reader)[index];
+            let Some([inner]) = self.editor.loose(negation, FNeg) else { continue };
+            let is_loose = self.editor.uses(inner) == 1 && !self.editor.func[inner].exact;
+            let Some((op @ (FAdd | FMul | FFma), args)) = self.editor.func.alu(inner).filter(|_| is_loose) else {
+                continue;
+            };
+            let mut args = SmallVec::<[Value; 3]>::from_slice(args);
+            for operand in [0, args.len() - 1].into_iter().take(if op == FMul { 1 } else { 2 }) {
+                args[operand] = self.negate(args[operand], negation);
+            }
+            self.editor.redefine(negation, op, &args);
+        }
     }
 
     /// The fused ops that `value` is a chain of, last first, and then the product that the chain starts with.

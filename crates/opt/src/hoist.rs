@@ -1,6 +1,7 @@
 //! Moves what does not change in a loop to before it, as long as registers are likely to last. Works in place.
 
 use crate::cost::{count_uses, is_modifier, speculation_cost};
+use crate::edit::move_instructions;
 use alloc::vec;
 use alloc::vec::Vec;
 use tepui_ir::{AluOp, Func, Motion, Op, Space, SystemValue, Value, ValueMap, Width};
@@ -21,17 +22,7 @@ struct Place {
 
 pub(crate) fn hoist_invariants(func: &mut Func) {
     let places = choose_places(func);
-    let mut moved: Vec<(u32, Value)> =
-        func.body.iter().filter_map(|&value| Some((places[value].before?, value))).collect();
-    if moved.is_empty() {
-        return;
-    }
-    moved.sort_by_key(|&(before, _)| before);
-    let mut moved = moved.into_iter().peekable();
-    for (value, position) in core::mem::take(&mut func.body).into_iter().zip(0..) {
-        func.body.extend(core::iter::from_fn(|| moved.next_if(|next| next.0 == position)).map(|(_, value)| value));
-        func.body.extend(places[value].before.is_none().then_some(value));
-    }
+    move_instructions(func, |value| places[value].before);
 }
 
 fn choose_places(func: &Func) -> ValueMap<Place> {

@@ -20,6 +20,7 @@ mod known;
 mod link;
 mod memory;
 mod pipeline;
+mod share;
 mod unroll;
 
 pub use dead_code::remove_dead_code;

@@ -1,6 +1,6 @@
 //! The passes, in order. Each runs once.
 
-use crate::{Error, factor, flatten, fold, fuse, hoist, link, memory, remove_dead_code, unroll};
+use crate::{Error, factor, flatten, fold, fuse, hoist, link, memory, remove_dead_code, share, unroll};
 use tepui_ir::{Op, Shader, Stage, verify};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,14 +25,16 @@ pub struct Pass {
     pub run: fn(&mut Shader) -> bool,
 }
 
-pub const PASSES: [Pass; 8] = [
-    Pass { name: "unroll", run: |shader| has(shader, Op::Loop) && unroll::unroll_loops(&mut shader.func) },
+pub const PASSES: [Pass; 10] = [
+    Pass { name: "unroll", run: |shader| has_loops(shader) && unroll::unroll_loops(&mut shader.func) },
     Pass { name: "locals", run: |shader| !shader.locals.is_empty() && memory::promote_locals(shader) },
-    Pass { name: "flatten", run: |shader| has(shader, Op::If) && flatten::flatten_branches(&mut shader.func) },
+    Pass { name: "flatten", run: |shader| has_ifs(shader) && tidily(|| flatten::flatten_branches(&mut shader.func)) },
     Pass { name: "fold", run: fold::fold },
+    Pass { name: "stores", run: |shader| memory::drop_overwritten_stores(&mut shader.func) },
     Pass { name: "merge", run: memory::merge_accesses },
+    Pass { name: "share", run: |shader| has_ifs(shader) && tidily(|| share::share_across_branches(&mut shader.func)) },
     Pass { name: "factor", run: |shader| tidily(|| factor::factor_products(&mut shader.func)) },
-    Pass { name: "hoist", run: |shader| has(shader, Op::Loop) && tidily(|| hoist::hoist_invariants(&mut shader.func)) },
+    Pass { name: "hoist", run: |shader| has_loops(shader) && tidily(|| hoist::hoist_invariants(&mut shader.func)) },
     Pass { name: "fuse", run: |shader| tidily(|| fuse::fuse_multiply_adds(&mut shader.func)) },
 ];
 
@@ -45,8 +47,16 @@ fn tidily(pass: impl FnOnce()) -> bool {
     false
 }
 
-fn has(shader: &Shader, op: Op) -> bool {
-    shader.func.body.iter().any(|&value| shader.func[value].op == op)
+fn has(shader: &Shader, is_wanted: impl Fn(&Op) -> bool) -> bool {
+    shader.func.body.iter().any(|&value| is_wanted(&shader.func[value].op))
+}
+
+fn has_ifs(shader: &Shader) -> bool {
+    has(shader, |op| matches!(op, Op::If))
+}
+
+fn has_loops(shader: &Shader) -> bool {
+    has(shader, |op| matches!(op, Op::Loop))
 }
 
 /// Optimizes one stage, leaving its interface as it is.
@@ -56,10 +66,13 @@ pub fn optimize(shader: &mut Shader, options: &Options) -> Result<(), Error> {
 
 /// Optimizes and links stages that are in pipeline order. The first's inputs and the last's outputs stay as they are.
 pub fn optimize_pipeline(shaders: &mut [Shader], options: &Options) -> Result<(), Error> {
-    for shader in shaders.iter_mut() {
-        options.check("the front end", shader)?;
-        remove_dead_code(&mut shader.func);
-        options.check("dead code removal", shader)?;
+    shaders.iter().try_for_each(|shader| options.check("the front end", shader))?;
+    for index in (0..shaders.len()).rev() {
+        remove_dead_code(&mut shaders[index].func);
+        options.check("dead code removal", &shaders[index])?;
+        if let Some([producer, consumer]) = link_into(shaders, index).filter(|_| options.optimize) {
+            link::drop_unread_outputs(producer, consumer);
+        }
     }
     link::check_pipeline(shaders)?;
     if !options.optimize {

@@ -1,6 +1,6 @@
 //! Finds the loads, and the stores, that could all be made at one place: the first load's or the last store's.
 
-use super::{Origin, address, may_alias, may_change};
+use super::{Origin, address, may_alias, may_change, size_of_access};
 use crate::cost::is_fixed_uniform;
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -93,13 +93,6 @@ impl Group {
             }
             (false, false) => *kind == self.kind && self.changed.iter().any(overlaps),
         }
-    }
-}
-
-fn size_of_access(func: &Func, value: Value) -> u32 {
-    match &func.args(value)[2..] {
-        [] => func.width(value).bytes() * u32::from(func[value].ty.components),
-        data => func.width(data[0]).bytes() * data.len() as u32,
     }
 }
 

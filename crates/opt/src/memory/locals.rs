@@ -73,7 +73,8 @@ pub(crate) fn promote_locals(shader: &mut Shader) -> bool {
             (Fate::Variables, stored) => {
                 let reach = Reach::new(old, &known, old.args(value)[1], width, sizes[usize::from(local.0)]);
                 let choices = reach.offsets().map(|offset| (offset, variables[&(local, offset)]));
-                Some(choose(b, choices, reach.count == 1, args[1], width, stored.copied()))
+                let copied = stored.is_none().then(|| read_copied_input(b, choices.clone(), reach, args[1])).flatten();
+                Some(copied.unwrap_or_else(|| choose(b, choices, reach.count == 1, args[1], width, stored.copied())))
             }
             _ => Some(args[0]),
         }
@@ -122,6 +123,28 @@ fn choose(
     loaded.unwrap_or_else(|| b.undef(width))
 }
 
+/// HLSL copies a patch into an array before indexing it. This reads the indexed vertex from the patch itself.
+fn read_copied_input(
+    b: &mut Builder,
+    choices: impl Iterator<Item = (u32, Var)>,
+    reach: Reach,
+    offset: Value,
+) -> Option<Value> {
+    let mut input = None;
+    for ((_, var), vertex) in choices.zip(0..) {
+        let (held, func) = (b.read(var), b.func());
+        let (Op::LoadInput(io), &[own, slot]) = (func[held].op, func.args(held)) else { return None };
+        let read = (io, slot, func[held].ty);
+        if func.constant(own)?.bits != vertex || *input.get_or_insert(read) != read {
+            return None;
+        }
+    }
+    let (io, slot, ty) = input.filter(|_| reach.count > 1)?;
+    let index = b.alu_imm(AluOp::UDiv, offset, reach.stride.into());
+    let vertex = b.alu_imm(AluOp::UMin, index, (reach.count - 1).into());
+    Some(b.emit(Op::LoadInput(io), ty, &[vertex, slot]))
+}
+
 /// The offsets in an array that an access can have.
 #[derive(Clone, Copy)]
 struct Reach {
@@ -142,7 +165,7 @@ impl Reach {
         Self { first, stride: stride.unwrap_or(0), count }
     }
 
-    fn offsets(self) -> impl Iterator<Item = u32> {
+    fn offsets(self) -> impl Iterator<Item = u32> + Clone {
         (0..self.count).map(move |step| self.first + step * self.stride)
     }
 }

@@ -3,10 +3,12 @@
 mod group;
 mod locals;
 mod merge;
+mod overwritten;
 mod remember;
 
 pub(crate) use locals::promote_locals;
 pub(crate) use merge::merge_accesses;
+pub(crate) use overwritten::drop_overwritten_stores;
 pub(crate) use remember::Remembered;
 
 use tepui_ir::{AluOp, Builder, Func, Op, Scalar, Space, Value};
@@ -83,5 +85,12 @@ fn may_change(op: &Op, space: Space) -> bool {
         Op::ImageStore(_) | Op::ImageAtomic(..) => may_alias(Space::Global, space),
         Op::Barrier(_) => !matches!(space, Space::Local(_)),
         _ => false,
+    }
+}
+
+fn size_of_access(func: &Func, value: Value) -> u32 {
+    match &func.args(value)[2..] {
+        [] => func.width(value).bytes() * u32::from(func[value].ty.components),
+        data => func.width(data[0]).bytes() * data.len() as u32,
     }
 }

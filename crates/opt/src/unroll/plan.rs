@@ -175,13 +175,15 @@ impl<'a> Plan<'a> {
                 if !slice.contains(&value) {
                     self.numbers[value] = None;
                 }
+            } else if slice.len() == 2 * MAX_SLICE {
+                return None;
             } else if !slice.contains(&value) {
                 slice.push(value);
                 pending.extend_from_slice(func.args(value));
             }
         }
         slice.sort_unstable_by_key(|&value| self.positions[value]);
-        (slice.len() <= 2 * MAX_SLICE).then_some(slice)
+        Some(slice)
     }
 
     fn evaluate(&self, value: Value) -> Option<Scalar> {
