@@ -140,8 +140,9 @@ fn read_copied_input(
         }
     }
     let (io, slot, ty) = input.filter(|_| reach.count > 1)?;
-    let index = b.alu_imm(AluOp::UDiv, offset, reach.stride.into());
-    let vertex = b.alu_imm(AluOp::UMin, index, (reach.count - 1).into());
+    // Without the member's own offset, all members of the element share one index.
+    let element = b.alu_imm(AluOp::ISub, offset, reach.first.into());
+    let vertex = b.alu_imm(AluOp::UDiv, element, reach.stride.into());
     Some(b.emit(Op::LoadInput(io), ty, &[vertex, slot]))
 }
 
