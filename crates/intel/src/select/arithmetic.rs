@@ -153,7 +153,8 @@ impl Selector<'_> {
 
     /// Computes `value` with one instruction.
     pub fn finish(&mut self, value: Value, op: Opcode, ty: Type, sources: &[Val]) -> (Val, Emitted<'_>) {
-        let dst = self.result(value, ty, ty.size() as u8);
+        let leaves_gaps = op != Opcode::Math && self.uses[value].takes.includes(Takes::DWORD_APART);
+        let dst = self.result(value, ty, ty.size().max(if leaves_gaps { 4 } else { 0 }) as u8);
         (dst, self.emit(op, dst, sources))
     }
 

@@ -20,6 +20,12 @@ impl Selector<'_> {
             UConvert | IConvert if from == Width::W1 => self.number_of_condition(value, op),
             UConvert | IConvert if to <= from => self.raw(args[0]).typed(unsigned),
             UConvert | IConvert => self.operand(value, op, 0),
+            FConvert if (from, to) == (Width::W16, Width::W32) && self.readers_can_widen(value) => {
+                self.operand(value, op, 0)
+            }
+            FConvert if (from, to) == (Width::W32, Width::W16) && self.narrow_at_writer(value, args[0]) => {
+                self.val(args[0]).typed(Type::HF)
+            }
             FToU | FToI => {
                 let source = self.operand(value, op, 0);
                 self.converting_move(value, Type::int(natural_size(to).into(), op == FToI), source)
@@ -32,6 +38,29 @@ impl Selector<'_> {
                 self.converting_move(value, Type::float(to.bytes()), source)
             }
         }
+    }
+
+    /// An instruction that reads halves and writes floats has at most eight lanes.
+    fn readers_can_widen(&self, value: Value) -> bool {
+        self.job.options.target.has_mixed_float()
+            && self.simd == 8
+            && self.uses[value].takes.includes(Takes::HALF_FLOAT)
+    }
+
+    /// Makes the sum or product `x` write the half `value` instead. It is then rounded once, not twice.
+    fn narrow_at_writer(&mut self, value: Value, x: Value) -> bool {
+        let options = self.job.options;
+        let is_exact = options.exact || self.func[value].exact || self.func[x].exact;
+        let is_sum_or_product = matches!(self.func.alu(x), Some((FAdd | FMul, _)));
+        let may_fold = options.target.has_mixed_float() && !is_exact && is_sum_or_product && self.uses[x].count == 1;
+        let Some(writers) = self.writers(x).filter(|_| may_fold) else { return false };
+        // With a float among its sources, it still computes in floats.
+        if writers[0].inst.sources().iter().all(|source| source.ty == Type::HF) {
+            return false;
+        }
+        writers.iter_mut().for_each(|mir| (mir.inst.dst.ty, mir.inst.dst.stride) = (Type::HF, 2));
+        self.selected[value].writer = self.selected[x].writer;
+        true
     }
 
     /// Between integers and halves, the results must be a dword apart too.

@@ -159,8 +159,8 @@ impl Selector<'_> {
     /// A copy of `val`, a value of `width`, without modifiers or gaps.
     pub fn materialize(&mut self, val: Val, width: Width, uniform: bool) -> Val {
         let size = natural_size(width);
-        let is_float = val.ty.is_float() && val.is_modified();
-        let ty = if is_float { val.ty } else { Type::int(size.into(), val.ty.is_signed()) };
+        let is_float = val.ty.is_float() && (val.is_modified() || val.ty.size() < width.bytes());
+        let ty = if is_float { Type::float(size.into()) } else { Type::int(size.into(), val.ty.is_signed()) };
         let source = if is_float || !val.ty.is_float() { val } else { val.typed(ty) };
         let dst = self.fresh(uniform, ty, size);
         self.copy_for(self.lanes_of(dst), dst, source);
@@ -175,7 +175,11 @@ impl Selector<'_> {
             (true, false, true) => Takes::FLOAT_MODIFIER,
             (true, false, false) => Takes::INTEGER_MODIFIER,
         };
-        let extension = if val.ty.size() < width.bytes() { Takes::EXTENSION } else { Takes::PLAIN };
+        let extension = match (val.ty.size() < width.bytes(), val.ty.is_float()) {
+            (false, _) => Takes::PLAIN,
+            (true, true) => Takes::HALF_FLOAT,
+            (true, false) => Takes::EXTENSION,
+        };
         modifier | extension | if val.pitch > natural_size(width) { Takes::STRIDE } else { Takes::PLAIN }
     }
 
@@ -185,7 +189,7 @@ impl Selector<'_> {
         let forms = Self::forms(val, width);
         if !takes.includes(forms) {
             val = self.materialize(val, width, val.is_uniform());
-        } else if forms.includes(Takes::EXTENSION) || val.is_modified() && !val.inverts {
+        } else if val.ty.size() < width.bytes() || val.is_modified() && !val.inverts {
             return val;
         }
         if width == Width::W1 { val } else { val.typed(ty) }

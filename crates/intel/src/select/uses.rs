@@ -6,7 +6,7 @@ use tepui_ir::{Func, Op, Space, Value, ValueMap, Width};
 
 /// A set of the forms in which an operand can come.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Takes(u8);
+pub struct Takes(u16);
 
 impl Takes {
     pub const PLAIN: Self = Self(0);
@@ -21,7 +21,11 @@ impl Takes {
     pub const STRIDE: Self = Self(32);
     /// The reader needs it in every lane, so a uniform value is best computed that way.
     pub const EVERY_LANE: Self = Self(64);
-    const ANYTHING: Self = Self(u8::MAX);
+    /// A float that is still a half.
+    pub const HALF_FLOAT: Self = Self(128);
+    /// The reader needs a dword for each lane, so a narrower value is best computed with gaps.
+    pub const DWORD_APART: Self = Self(256);
+    const ANYTHING: Self = Self(u16::MAX);
 
     pub fn includes(self, other: Self) -> bool {
         self.0 & other.0 == other.0
@@ -124,6 +128,7 @@ pub fn operand_takes(func: &Func, value: Value, op: AluOp, index: usize) -> Take
         | match op {
             FFma | FLerp | FRcp | FSqrt | FRsq | FExp2 | FLog2 | FPow | FSin | FCos => return FLOAT,
             UBitExtract | IBitExtract | BitInsert | UDiv | UMod | IDiv | IRem => return Takes::PLAIN,
+            FAdd | FMul => FLOAT | Takes::HALF_FLOAT,
             _ if op.reads_floats() => FLOAT,
             Select if index > 0 && width == Width::W1 => Takes::PLAIN,
             Select if index > 0 => FLOAT | negation,
@@ -147,6 +152,7 @@ fn other_takes(op: Op, index: usize, operands: usize, is_divergent: bool) -> Tak
         | match op {
             Op::If | Op::Break | Op::Demote | Op::Terminate => Takes::FLAG,
             Op::Phi if is_divergent => Takes::EVERY_LANE,
+            Op::Store(_) if index > 1 => Takes::EVERY_LANE | Takes::DWORD_APART,
             Op::ImageStore(_) if index + 4 >= operands => Takes::EVERY_LANE | Takes::EXTENSION,
             Op::Store(_) | Op::Atomic(..) | Op::ImageLoad(_) | Op::ImageStore(_) | Op::ImageAtomic(..) if index > 0 => {
                 Takes::EVERY_LANE

@@ -5,6 +5,7 @@
 mod baked;
 mod compile;
 mod instructions;
+mod narrow;
 mod stats;
 
 use std::fs;
