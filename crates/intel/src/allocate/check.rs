@@ -80,7 +80,8 @@ impl Knowledge {
         self.ages.iter_mut().zip(&other.ages).for_each(|(ours, &theirs)| *ours = theirs.max(*ours));
     }
 
-    /// What the next iteration of a loop inherits: nothing that is born in the loop.
+    /// Without what was born since `entry`, which neither the next iteration of a loop inherits, nor the end of an arm
+    /// that all lanes have left.
     fn carried_over(mut self, entry: &Self) -> Self {
         self.holds.retain(|held| entry.ages[held.1.index()] != Age::Unborn);
         self.ages
@@ -151,7 +152,7 @@ pub fn check(code: &Code, insts: &[Inst], events: &[(usize, Event)]) -> Result<(
         let mut known = Knowledge { holds: BTreeSet::new(), ages: vec![Age::Unborn; code.vregs.len()] };
         let (mut arriving, mut loop_entries) = (BTreeMap::<usize, Knowledge>::new(), BTreeMap::new());
         let (mut events, mut jumps) = (events.iter().peekable(), jumps.iter().peekable());
-        let mut settled = true;
+        let (mut settled, mut arm_entries) = (true, Vec::new());
         for (index, inst) in insts.iter().enumerate() {
             arriving.remove(&index).inspect(|other| known.meet(other));
             while let Some(&(_, event)) = events.next_if(|entry| entry.0 == index) {
@@ -160,6 +161,12 @@ pub fn check(code: &Code, insts: &[Inst], events: &[(usize, Event)]) -> Result<(
             if inst.op == crate::mir::LOOP_START {
                 loop_entries.insert(index, known.clone());
                 back_edges.get(&index).inspect(|other| known.meet(other));
+            }
+            if matches!(inst.op, Opcode::Else | Opcode::Endif) {
+                arm_entries.pop();
+            }
+            if matches!(inst.op, Opcode::If | Opcode::Else) {
+                arm_entries.push(known.clone());
             }
             let Some(jump) = jumps.next_if(|jump| jump.from == index) else { continue };
             match inst.op {
@@ -172,6 +179,10 @@ pub fn check(code: &Code, insts: &[Inst], events: &[(usize, Event)]) -> Result<(
                 _ if insts[jump.jip].op == Opcode::Halt && !is_nested(insts, jump.jip) => {}
                 // No lane is left for another iteration.
                 _ if insts[jump.jip].op == Opcode::While => arrive(&mut arriving, jump.jip + 1, &known),
+                Opcode::Endif | Opcode::Break if matches!(insts[jump.jip].op, Opcode::Else | Opcode::Endif) => {
+                    let entry = arm_entries.last().unwrap_or(&known);
+                    arrive(&mut arriving, jump.jip, &known.clone().carried_over(entry));
+                }
                 _ => arrive(&mut arriving, jump.jip, &known),
             }
         }

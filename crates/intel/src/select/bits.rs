@@ -83,7 +83,9 @@ impl Selector<'_> {
                 let low = count.typed(Type::int(count.ty.size().min(2), false));
                 self.compute(Opcode::And, Type::UW, &[low, Val::imm(Type::UW, largest)])
             }
-            None if x.ty.size() < 4 && count.ty.size() < 4 => self.compute(Opcode::Mov, Type::UD, &[count]),
+            None if x.ty.size() < 4 && count.ty.size() < 4 || width == Width::W64 && count.ty.size() == 1 => {
+                self.compute(Opcode::Mov, Type::UD, &[count])
+            }
             None => count.typed(Type::int(count.ty.size(), false)),
         };
         let x = self.in_register(x);

@@ -89,7 +89,7 @@ impl Selector<'_> {
         self.make_phis(start);
         self.make_phis(end);
         let before = self.code.insts.len();
-        let undefined = |&&phi: &&Value| self.func[self.func.args(phi)[0]].op == Op::Undef;
+        let undefined = |&&phi: &&Value| self.is_left_unset(self.func.args(phi)[0]);
         let unset: SmallVec<[Value; 4]> = self.func.phis_after(start).iter().filter(undefined).copied().collect();
         unset.into_iter().for_each(|phi| self.mark(phi, Form::Declare));
         self.mark_phis(end, Form::Declare);
@@ -117,12 +117,17 @@ impl Selector<'_> {
         self.func.phis_after(bracket).iter().for_each(|&phi| self.mark(phi, form));
     }
 
+    /// An undefined condition is still copied: it may come to predicate a comparison that settles the result.
+    fn is_left_unset(&self, operand: Value) -> bool {
+        self.func[operand].op == Op::Undef && self.func.width(operand) != Width::W1
+    }
+
     /// Copies an operand of each phi after `bracket`, and jumps; both only where `condition` holds.
     fn edge(&mut self, bracket: usize, operand: usize, condition: Option<Value>, op: Opcode) {
         let mut copies = SmallVec::<[(Val, Val); 8]>::new();
         for &phi in self.func.phis_after(bracket) {
             let arg = self.func.args(phi)[operand];
-            if self.func[arg].op != Op::Undef {
+            if !self.is_left_unset(arg) {
                 copies.push((self.val(phi), self.raw(arg)));
             }
         }
