@@ -67,3 +67,23 @@ impl fmt::Display for Difference {
         write!(f, "{}: the interpreter gives {expected}, and the SIMD{} kernel {found}", self.place, self.lanes)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wrong_missing_and_stray_writes_differ_and_undefined_ones_do_not() {
+        let mut world = World::default();
+        world.add_buffer("b".into(), vec![0; 24]).unwrap();
+        let bytes = |words: [u32; 6]| words.map(u32::to_le_bytes).concat();
+        let mut expected = Bytes::from(&bytes([0, 1, 2, 3, 0, 0])[..]);
+        expected.0[20..].fill(None);
+        let mut found = tepui_sim::Memory::new();
+        found.write(world.regions[0].address, &bytes([0, 1, 9, 0, 9, 9]));
+
+        let comparison = Comparison::of(&world, &[expected], &found, 8);
+        assert_eq!((comparison.compared, comparison.differing), (4, 3));
+        assert!(comparison.first.unwrap().to_string().starts_with("b, byte 8: the interpreter gives 0x00000002"));
+    }
+}

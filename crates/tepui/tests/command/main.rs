@@ -7,6 +7,7 @@ mod compile;
 mod instructions;
 mod narrow;
 mod stats;
+mod verify;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -106,7 +107,8 @@ impl Run {
 
 #[test]
 fn the_manual_s_commands_run() {
-    let manual = fs::read_to_string(Path::new(CHECKOUT).join("docs/commands.md")).unwrap();
+    let page = |name| fs::read_to_string(Path::new(CHECKOUT).join("docs").join(name)).unwrap();
+    let manual = page("commands.md") + &page("verification.md");
     let commands: Vec<_> = manual.lines().filter_map(|line| line.strip_prefix("$ tepui ")).collect();
     assert!(commands.len() > 5);
     let folder = Folder::new();
