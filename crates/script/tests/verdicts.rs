@@ -44,6 +44,8 @@ fn refusals_name_the_line_and_the_cause() {
         ("draw rect 0 0 1 1", "line 8: the script has no vertex shader"),
         ("compute 1 1 1", "the script compares nothing: it needs a probe"),
         ("ssbo 1 99999999999", "buffers and images would take more than 256 MiB"),
+        ("image 1 2d R8_UNORM 4 4\nimage 1 data level 40 1", "line 9: the image has no level 40"),
+        ("image 1 cube R8_UNORM 4 2", "line 8: no such image can exist: a cube has square faces, in sixes"),
         ("[pixel shader]", "line 8: unknown section [pixel shader]"),
     ];
     for (line, message) in cases {

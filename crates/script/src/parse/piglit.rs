@@ -48,7 +48,7 @@ fn format(words: &mut Words) -> Result<Format> {
 fn shape(words: &mut Words, (kind, layered): Target, format: Format) -> Result<Shape> {
     let width = words.integer()?;
     let height = if kind == ImageKind::D2 { words.integer()? } else { 1 };
-    let slices = if layered { words.within(1..=2048)? } else { 1 };
+    let slices = if layered { words.integer()? } else { 1 };
     Ok(Shape { kind, slices, ..Shape::flat(format, [width, height]) })
 }
 
@@ -194,10 +194,9 @@ impl Parser<'_> {
         let (slot, shape) = (unit(words)?, shape(words, array.unwrap_or(PLAIN), RGBA8)?);
         let format = if words.is_empty() { RGBA8 } else { format(words)? };
         self.make_texture(slot, Shape { format, ..shape }, "min nearest")?;
-        for layer in 0..shape.slices {
-            let pattern = if array.is_some() { solid(RGBW[layer as usize % 4]) } else { quadrants(shape, RGBW) };
-            self.push(Op::Fill(slot, Part { layer: Some(layer), ..Part::default() }, pattern));
-        }
+        let layers = move |_, index: usize| RGBW[index / (shape.width * shape.height) as usize % 4].map(f32::to_bits);
+        let pattern: Pattern = if array.is_some() { Box::new(layers) } else { quadrants(shape, RGBW) };
+        self.push(Op::Fill(slot, Part::default(), pattern));
         Ok(())
     }
 

@@ -11,12 +11,12 @@ use tepui_ir::NumberKind;
 use tepui_isa::state::{Format, Numeric, Usage};
 use tepui_sim::texel;
 
-/// Eight bits each of red, green, blue and alpha, from the top row down.
+/// Eight bits each of red, green and blue, from the top row down.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Picture {
     pub width: u32,
     pub height: u32,
-    pub rgba: Vec<u8>,
+    pub rgb: Vec<u8>,
 }
 
 /// The type that a shader sees a channel as.
@@ -105,10 +105,11 @@ impl Runner<'_> {
     }
 
     pub(super) fn fill(&mut self, image: Image, part: Part, pattern: &Pattern) -> Result<()> {
+        let planes = part.planes(image.shape)?;
         let (format, [width, height, _]) = (image.shape.format, image.shape.extent(part.level));
         let mut row = vec![0; (width * format.bytes()) as usize];
         let mut index = 0;
-        for (slice, sample) in part.planes(image.shape)? {
+        for (slice, sample) in planes {
             for y in 0..height {
                 for (bytes, x) in row.chunks_exact_mut(format.bytes() as usize).zip(0..) {
                     texel::encode(format, pattern([x, y], index), bytes);
@@ -142,17 +143,19 @@ impl Runner<'_> {
         let Shape { format, width, height, samples, .. } = image.shape;
         let scalar = channel_scalar(format);
         let scale = if scalar == Scalar::FLOAT { 255.0 } else { 1.0 };
-        let mut rgba = Vec::new();
+        let mut rgb = Vec::new();
         for down in 0..height {
             let y = if self.script.setup.is_opengl() { height - 1 - down } else { down };
-            let mut sums = vec![0.0; 4 * width as usize];
+            let mut sums = vec![0.0; 3 * width as usize];
             for sample in 0..samples {
                 let row = self.gpu.memory.to_vec(image.row_address(0, 0, sample, y), (width * format.bytes()) as usize);
-                let channels = row.chunks(format.bytes() as usize).flat_map(|bytes| texel::decode(format, bytes));
+                let channels = row
+                    .chunks(format.bytes() as usize)
+                    .flat_map(|bytes| texel::decode(format, bytes).into_iter().take(3));
                 sums.iter_mut().zip(channels).for_each(|(sum, bits)| *sum += scalar.as_float(bits.into()));
             }
-            rgba.extend(sums.into_iter().map(|sum: f64| (sum * scale / f64::from(samples)).round() as u8));
+            rgb.extend(sums.into_iter().map(|sum: f64| (sum * scale / f64::from(samples)).round() as u8));
         }
-        Picture { width, height, rgba }
+        Picture { width, height, rgb }
     }
 }

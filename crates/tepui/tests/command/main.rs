@@ -6,6 +6,7 @@ mod baked;
 mod compile;
 mod instructions;
 mod narrow;
+mod scripts;
 mod stats;
 mod verify;
 

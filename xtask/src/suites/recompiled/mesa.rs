@@ -209,7 +209,11 @@ impl<'a> Commands<'a> {
         let dynamic_state = |offset: u64, count| self.memory.words(bases.dynamic_state_base_address + offset, count);
         for (table, count, mut next_sampler) in self.tables()? {
             for entry in surface_state(table, count as usize) {
-                let surface = RenderSurfaceState::unpack(&surface_state(entry.into(), RenderSurfaceState::LENGTH))?;
+                // Mesa leaves a slot that the kernel does not use unset.
+                let Ok(surface) = RenderSurfaceState::unpack(&surface_state(entry.into(), RenderSurfaceState::LENGTH))
+                else {
+                    continue;
+                };
                 let (address, mut sampler) = (surface.surface_base_address & ADDRESS_MASK, Sampler::default());
                 if is_texture(address) && surface.surface_type != SurfaceType::Buffer {
                     sampler.state = SamplerState::unpack(&dynamic_state(next_sampler, SamplerState::LENGTH))?;

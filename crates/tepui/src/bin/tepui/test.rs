@@ -140,7 +140,7 @@ fn show(path: &Path, report: &Report, with_stats: bool, totals: &mut Totals) -> 
 fn write_png(path: &Path, picture: &Picture) -> Result<(), Failure> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, picture.width, picture.height);
-    encoder.set_color(png::ColorType::Rgba);
-    encoder.write_header().and_then(|mut writer| writer.write_image_data(&picture.rgba)).map_err(Failure::bug)?;
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.write_header().and_then(|mut writer| writer.write_image_data(&picture.rgb)).map_err(Failure::bug)?;
     files::write(path, bytes)
 }
