@@ -28,5 +28,6 @@ pub use lower::{Options, to_ir};
 pub use opcode::{Info, OPCODES, Opcode, OutputMode, Section};
 pub use placement::{Binding, Descriptor, Placement, Source, set};
 pub use program::*;
+pub use text::is_text;
 pub use virgl::beyond_virgl;
 pub use write::{Expand, WriteOptions, Written, from_ir};

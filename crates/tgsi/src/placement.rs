@@ -187,10 +187,8 @@ impl fmt::Display for Placement {
             writeln!(f, "IN[{register}] = attribute {name}{}(location {location})", space_after(name))?;
         }
         for Binding { file, first, count, source } in &self.bindings {
-            match count {
-                1 => writeln!(f, "{file}[{first}]{} = {source}", if *file == File::Constant { "[]" } else { "" })?,
-                _ => writeln!(f, "{file}[{first}..{}] = {source}", first + count - 1)?,
-            }
+            let last = if *count > 1 { format!("..{}", first + count - 1) } else { String::new() };
+            writeln!(f, "{file}[{first}{last}]{} = {source}", if *file == File::Constant { "[]" } else { "" })?;
         }
         if self.shared_bytes > 0 {
             writeln!(f, "MEMORY[0] = {} bytes of shared memory", self.shared_bytes)?;

@@ -1,7 +1,8 @@
 //! A TGSI program as it was written: everything that text and tokens can say, in their order.
 
 use crate::keyword::*;
-use crate::{Opcode, Place};
+use crate::error::invalid;
+use crate::{Error, Opcode, Place};
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 use smallvec::SmallVec;
@@ -156,6 +157,13 @@ impl Mask {
 }
 
 impl Program {
+    pub(crate) fn only(mut programs: Vec<Self>) -> Result<Self, Error> {
+        match programs.get(1) {
+            Some(second) => Err(invalid!("a second program starts here").at(second.place(0))),
+            None => Ok(programs.swap_remove(0)),
+        }
+    }
+
     pub fn place(&self, item: usize) -> Option<Place> {
         self.places.get(item).copied()
     }

@@ -21,7 +21,9 @@ fn is_word_byte(byte: u8) -> bool {
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        let mut cursor = Self { rest: text, line: 1, next_line: 1 };
+        // The wire form is a C string.
+        let rest = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
+        let mut cursor = Self { rest, line: 1, next_line: 1 };
         cursor.take(0);
         cursor.line = cursor.next_line;
         cursor

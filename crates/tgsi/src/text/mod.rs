@@ -9,15 +9,30 @@ use crate::error::{Outcome, invalid};
 use crate::{Error, Item, Place, Program};
 use alloc::vec::Vec;
 use cursor::Cursor;
+use crate::keyword::Keyword;
+use tepui_ir::Stage;
 
 impl Program {
     /// Reads Mesa's dump form, virgl's wire form, or either without the numbers of instructions and immediates.
     /// This is only the grammar: [`crate::check`] has the rules.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        // The wire form is a C string.
-        let mut cursor = Cursor::new(text.trim_start_matches('\u{feff}').trim_end_matches('\0'));
-        program(&mut cursor).map_err(|problem| problem.at(Place::Line(cursor.line)))
+        Self::only(Self::parse_all(text)?)
     }
+
+    /// Reads one program or several, which follow each other.
+    pub fn parse_all(text: &str) -> Result<Vec<Self>, Error> {
+        let mut cursor = Cursor::new(text);
+        let mut programs = Vec::new();
+        while programs.is_empty() || !cursor.at_end() {
+            programs.push(program(&mut cursor).map_err(|problem| problem.at(Place::Line(cursor.line)))?);
+        }
+        Ok(programs)
+    }
+}
+
+/// Whether text starts with the name of a stage, as TGSI does.
+pub fn is_text(text: &str) -> bool {
+    Stage::from_name(Cursor::new(text).peek_word()).is_some()
 }
 
 fn program(cursor: &mut Cursor) -> Outcome<Program> {
@@ -26,7 +41,7 @@ fn program(cursor: &mut Cursor) -> Outcome<Program> {
     })?;
     let mut program = Program { stage, items: Vec::new(), places: Vec::new() };
     let mut immediates = 0;
-    while !cursor.at_end() {
+    while !cursor.at_end() && Stage::from_name(cursor.peek_word()).is_none() {
         program.places.push(Place::Line(cursor.next_line()));
         program.items.push(if cursor.eat_word("DCL") {
             Item::Declaration(declarations::declaration(cursor)?)

@@ -9,8 +9,16 @@ use alloc::vec::Vec;
 impl Program {
     /// Reads Mesa 22.3's tokens. This is only their layout: [`crate::check`] has the rules.
     pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
-        let mut reader = Reader { bytes, position: 0, item_start: 0 };
-        reader.program().map_err(|problem| problem.at(Place::Offset(reader.item_start as u32)))
+        Self::only(Self::decode_all(bytes)?)
+    }
+
+    /// Reads one program or several, which follow each other.
+    pub fn decode_all(bytes: &[u8]) -> Result<Vec<Self>, Error> {
+        let (mut reader, mut programs) = (Reader { bytes, position: 0, item_start: 0 }, Vec::new());
+        while programs.is_empty() || reader.position < bytes.len() {
+            programs.push(reader.program().map_err(|problem| problem.at(Place::Offset(reader.item_start as u32)))?);
+        }
+        Ok(programs)
     }
 }
 
@@ -37,9 +45,10 @@ impl Reader<'_> {
     }
 
     fn program(&mut self) -> Outcome<Program> {
+        self.item_start = self.position;
         let first = self.word()?;
-        require!(header::SIZE.get(first) == HEADER_WORDS, "these are not TGSI tokens: the first byte is not 2");
-        let end = 4 * (HEADER_WORDS + header::BODY.get(first)) as usize;
+        require!(header::SIZE.get(first) == HEADER_WORDS, "this is not the header of TGSI tokens, whose first byte is 2");
+        let end = self.item_start + 4 * (HEADER_WORDS + header::BODY.get(first)) as usize;
         self.item_start = self.position;
         let mut program = Program { stage: keyword(self.word()?)?, items: Vec::new(), places: Vec::new() };
         while self.position < end {
@@ -48,8 +57,7 @@ impl Reader<'_> {
             program.items.push(self.item()?);
         }
         require!(self.position == end, "this item runs past the end that the header gives, at offset {end}");
-        self.item_start = end;
-        require!(end == self.bytes.len(), "{} bytes follow the end that the header gives", self.bytes.len() - end);
+        
         Ok(program)
     }
 

@@ -77,6 +77,8 @@ impl Selector<'_> {
 
             // virglrenderer has no FMA.
             (FFma, _) => lanewise(Opcode::MAD, &words),
+            (UDiv, _) => lanewise(Opcode::UDIV, &words),
+            (UMod, _) => lanewise(Opcode::UMOD, &words),
             (FLerp, &[x, y, weight]) => lanewise(Opcode::LRP, &[weight, y, x]),
             (ISub, _) if self.is_instance_id(args) => {
                 return Ok(lanewise(Opcode::MOV, &[self.copy_system_value(SemanticName::InstanceId, 1)[0]]));

@@ -101,7 +101,7 @@ impl Merger {
         let file = |src: &Operand| src.address.home.register().map(|register| register.file);
         let blank = |src: &Operand| match file(src) {
             // The rows of a matrix are as ready as immediates are.
-            Some(File::Constant) if node.form == Form::Replicated => Word::immediate(0).into(),
+            Some(File::Constant | File::Input) if node.form == Form::Replicated => Word::immediate(0).into(),
             _ => Operand { lanes: [0; 4], ..*src },
         };
         let is_mutable = node.srcs.iter().any(|src| matches!(file(src), Some(File::Temporary | File::Output)));
