@@ -144,7 +144,7 @@ fn survives(read: Result<Program, Error>) -> bool {
     verify(&shader).unwrap_or_else(|error| panic!("{error}\n{text}"));
     assert_eq!(Program::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}")).to_string(), text);
     let options = WriteOptions { expand: |_, _, _, _| None, unsized_array_length: 1, lower_left_origin: false, origin: None };
-    if let Ok(written) = from_ir(&shader, &options) {
+    if let Ok(written) = from_ir(&shader, &[], &options) {
         assert_eq!(check(&written.program), [], "{text}");
     }
     true

@@ -74,6 +74,7 @@ impl<'a> Declared<'a> {
         let (file, stage) = (it.file, self.stage);
         let is_varying = matches!(file, File::Input | File::Output);
         require!(!is_varying || stage != Stage::Compute, "a compute shader has no {file} registers");
+        require!(!it.invariant || is_varying, "only inputs and outputs are invariant");
         let interpolates = file == File::Input && stage == Stage::Fragment;
         require!(it.interpolation.is_none() || interpolates, "only a fragment shader's inputs are interpolated");
         let Some(semantic) = it.semantic else {

@@ -25,11 +25,13 @@ pub struct Options {
     pub color_targets: u32,
     /// The size of a work group, if the program leaves it open.
     pub block_size: [u32; 3],
+    /// Whether the winding of tessellation is wanted in OpenGL's terms, which are TGSI's, and not in Vulkan's.
+    pub lower_left_origin: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { optimize: true, samples: 1, color_targets: 1, block_size: [64, 1, 1] }
+        Self { optimize: true, samples: 1, color_targets: 1, block_size: [64, 1, 1], lower_left_origin: true }
     }
 }
 
@@ -52,7 +54,7 @@ pub fn to_ir(program: &Program, placement: &Placement, options: Options) -> Resu
     }
     let mut b = Builder::new(options.optimize, 8 * program.items.len());
     let mut shader = Shader::new(program.stage);
-    shader.modes = modes::modes(program, options.block_size).map_err(|problem| problem.at(program.place(0)))?;
+    shader.modes = modes::modes(program, &options).map_err(|problem| problem.at(program.place(0)))?;
     let registers = registers::Registers::new(program, &mut b, &mut shader);
     let interface = interface::Interface::new(program, placement, &mut b, &mut shader)?;
     let legacy_math = program.property(PropertyName::LegacyMath).is_some_and(|value| value != 0);

@@ -5,7 +5,7 @@ use crate::keyword::Keyword;
 use crate::{File, InterpolationPoint, Primitive, Program, PropertyName as P, SemanticName};
 use tepui_ir::*;
 
-pub fn modes(program: &Program, block_size: [u32; 3]) -> Outcome<Modes> {
+pub fn modes(program: &Program, options: &super::Options) -> Outcome<Modes> {
     let is_set = |name| program.property(name).is_some_and(|value| value != 0);
     if let Some(name) = [P::WindowSpacePosition, P::BlitAmd, P::AdvancedBlend].into_iter().find(|&name| is_set(name)) {
         return Err(unsupported!("the property {name}"));
@@ -17,7 +17,7 @@ pub fn modes(program: &Program, block_size: [u32; 3]) -> Outcome<Modes> {
     match program.stage {
         Stage::Vertex => {}
         Stage::TessControl => modes.tessellation.output_vertices = Some(required(P::VerticesOut)?),
-        Stage::TessEval => modes.tessellation = tessellation(program, required(P::TessPrimitive)?),
+        Stage::TessEval => modes.tessellation = tessellation(program, required(P::TessPrimitive)?, options.lower_left_origin),
         Stage::Geometry => {
             modes.geometry = GeometryModes {
                 input_vertices: input_vertices(required(P::InputPrimitive)?),
@@ -36,14 +36,14 @@ pub fn modes(program: &Program, block_size: [u32; 3]) -> Outcome<Modes> {
         }
         Stage::Compute => {
             let fixed = [P::BlockWidth, P::BlockHeight, P::BlockDepth].map(|name| program.property(name).unwrap_or(0));
-            modes.workgroup_size = if fixed == [0; 3] { block_size } else { fixed.map(|extent| extent.max(1)) };
+            modes.workgroup_size = if fixed == [0; 3] { options.block_size } else { fixed.map(|extent| extent.max(1)) };
         }
     }
     (modes.clip_distances, modes.cull_distances) = distances(program)?;
     Ok(modes)
 }
 
-fn tessellation(program: &Program, primitive: u32) -> TessModes {
+fn tessellation(program: &Program, primitive: u32, lower_left_origin: bool) -> TessModes {
     TessModes {
         output_vertices: None,
         domain: Some(match Primitive::from_number(primitive) {
@@ -56,7 +56,7 @@ fn tessellation(program: &Program, primitive: u32) -> TessModes {
             Some(1) => TessSpacing::FractionalEven,
             _ => TessSpacing::Equal,
         }),
-        clockwise: Some(program.property(P::TessClockwise).is_some_and(|value| value != 0)),
+        clockwise: Some(program.property(P::TessClockwise).is_some_and(|value| value != 0) == lower_left_origin),
         point_mode: program.property(P::TessPointMode).is_some_and(|value| value != 0),
     }
 }

@@ -30,7 +30,7 @@ pub struct WriteOptions<'a> {
     pub expand: Expand,
     /// The length of a descriptor array that has none.
     pub unsized_array_length: u32,
-    /// Whether the first row of the window is at the bottom, as in OpenGL.
+    /// Whether the window and the tessellation domain start at the lower left, as in OpenGL, and not as in Vulkan.
     pub lower_left_origin: bool,
     /// If the shader came from TGSI, how it was placed. Its registers and semantics are then kept.
     pub origin: Option<&'a Placement>,
@@ -42,12 +42,14 @@ pub struct Written {
     pub placement: Placement,
 }
 
-pub fn from_ir(shader: &Shader, options: &WriteOptions) -> Result<Written, Error> {
-    write(shader, options).map_err(|problem| problem.at(None))
+/// `pipeline` has the shader's other stages, as either tessellation stage may declare the modes of both.
+pub fn from_ir(shader: &Shader, pipeline: &[Shader], options: &WriteOptions) -> Result<Written, Error> {
+    write(shader, pipeline, options).map_err(|problem| problem.at(None))
 }
 
-fn write(shader: &Shader, options: &WriteOptions) -> Outcome<Written> {
-    let shader = prepare::prepare(shader, options.expand)?;
+fn write(shader: &Shader, pipeline: &[Shader], options: &WriteOptions) -> Outcome<Written> {
+    let mut shader = prepare::prepare(shader, options.expand)?;
+    pipeline.iter().for_each(|other| properties::inherit(&mut shader.modes.tessellation, &other.modes.tessellation));
     let live = select::Liveness::new(&shader.func);
     let mut layout = layout::Layout::new(&shader, &live, options)?;
     let mut code = select::select(&shader, &live, &mut layout)?;

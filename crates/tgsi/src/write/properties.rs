@@ -19,7 +19,7 @@ pub fn properties(shader: &Shader, options: &WriteOptions) -> Outcome<Vec<Item>>
             let vertices = modes.tessellation.output_vertices;
             vec![(P::VerticesOut, vertices.ok_or_else(|| inexpressible!("a control shader without a patch size"))?)]
         }
-        Stage::TessEval => tessellation(&modes.tessellation)?,
+        Stage::TessEval => tessellation(&modes.tessellation, options)?,
         Stage::Geometry => geometry(&modes.geometry),
         Stage::Fragment => fragment(&modes.fragment, options),
         Stage::Compute => {
@@ -31,7 +31,18 @@ pub fn properties(shader: &Shader, options: &WriteOptions) -> Outcome<Vec<Item>>
     Ok(properties.into_iter().map(|(name, value)| Item::Property(name, value)).collect())
 }
 
-fn tessellation(modes: &TessModes) -> Outcome<Vec<(P, u32)>> {
+pub fn inherit(modes: &mut TessModes, other: &TessModes) {
+    *modes = TessModes {
+        output_vertices: modes.output_vertices.or(other.output_vertices),
+        domain: modes.domain.or(other.domain),
+        spacing: modes.spacing.or(other.spacing),
+        clockwise: modes.clockwise.or(other.clockwise),
+        point_mode: modes.point_mode || other.point_mode,
+    };
+}
+
+/// TGSI's winding is OpenGL's, which Vulkan's domain mirrors.
+fn tessellation(modes: &TessModes, options: &WriteOptions) -> Outcome<Vec<(P, u32)>> {
     let primitive = match modes.domain.ok_or_else(|| inexpressible!("an evaluation shader without a domain"))? {
         TessDomain::Triangles => Primitive::Triangles,
         TessDomain::Quads => Primitive::Quads,
@@ -45,7 +56,7 @@ fn tessellation(modes: &TessModes) -> Outcome<Vec<(P, u32)>> {
     Ok(vec![
         (P::TessPrimitive, primitive.number()),
         (P::TessSpacing, spacing),
-        (P::TessClockwise, (modes.clockwise == Some(true)).into()),
+        (P::TessClockwise, ((modes.clockwise == Some(true)) == options.lower_left_origin).into()),
         (P::TessPointMode, modes.point_mode.into()),
     ])
 }
