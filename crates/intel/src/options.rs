@@ -49,6 +49,10 @@ pub struct Key {
     pub robust: bool,
     /// The length of a descriptor array that has none. 64 by default.
     pub unsized_array_length: u32,
+    /// The size of a TGSI shader's shared memory. By default 32 KiB, which is all that OpenGL promises.
+    pub tgsi_shared_bytes: u32,
+    /// The size of a work group, for TGSI that leaves it open. 64 by 1 by 1 by default.
+    pub tgsi_block_size: [u32; 3],
 }
 
 impl Default for Key {
@@ -60,6 +64,8 @@ impl Default for Key {
             color_targets: None,
             robust: false,
             unsized_array_length: 64,
+            tgsi_shared_bytes: 32 << 10,
+            tgsi_block_size: [64, 1, 1],
         }
     }
 }

@@ -6,6 +6,7 @@ mod parse;
 mod run;
 mod script;
 mod shaders;
+mod tgsi;
 mod values;
 
 pub use error::{Error, ErrorKind};
@@ -26,6 +27,8 @@ pub struct Options {
     /// Has the compiler check its own work.
     pub verify: bool,
     pub relaxed_precision: bool,
+    /// Writes each shader as TGSI and reads it back, before compiling it.
+    pub via_tgsi: bool,
     /// Lets the simulator use all cores.
     pub parallel: bool,
     /// Asks for [`Report::picture`].
@@ -40,6 +43,7 @@ impl Default for Options {
             simd: None,
             verify: false,
             relaxed_precision: false,
+            via_tgsi: false,
             parallel: false,
             picture: false,
         }

@@ -1,6 +1,6 @@
 //! From a script's shader sections to compiled programs.
 
-use crate::Options;
+use crate::{Options, tgsi};
 use crate::error::{Error, Result, bail};
 use crate::script::{Code, Script, ShaderSection, Variant};
 use tepui_intel::Program;
@@ -32,13 +32,14 @@ pub(crate) struct Shaders<'a> {
     script: &'a Script,
     options: &'a Options,
     modules: Vec<Module>,
+    pub tgsi: tgsi::Sections,
     /// What an OpenGL program declares.
     pub opengl: Option<opengl::Program>,
 }
 
 impl<'a> Shaders<'a> {
     pub fn new(script: &'a Script, options: &'a Options) -> Result<Self> {
-        let mut shaders = Self { script, options, modules: modules(script)?, opengl: None };
+        let mut shaders = Self { script, options, modules: modules(script)?, tgsi: tgsi::Sections::parse(script)?, opengl: None };
         if script.setup.is_opengl() {
             let all: Vec<_> = shaders
                 .modules
@@ -54,13 +55,21 @@ impl<'a> Shaders<'a> {
         let wanted = self.modules.iter().filter(|module| (module.stage == Stage::Compute) == variant.compute);
         let translate = |module: &Module| self.translate(module, variant).map_err(|error| error.at(module.line));
         let mut shaders: Vec<Shader> = wanted.map(translate).collect::<Result<_>>()?;
+        let options = self.back_end_options(variant);
+        shaders.extend(self.tgsi.translate(self.script, variant.compute, &options)?);
+        shaders.sort_by_key(|shader| shader.stage);
         if shaders.is_empty() {
             bail!("the script has no {} shader", if variant.compute { "compute" } else { "vertex" });
         }
         if self.opengl.is_some() && shaders.get(1).is_some_and(|second| second.stage == Stage::TessEval) {
             shaders.insert(1, passthrough_control(&shaders[1], variant));
         }
-        Ok(tepui_intel::compile(shaders, &self.back_end_options(variant))?)
+        if self.options.via_tgsi {
+            shaders = tgsi::detour(self.script, shaders, &options)?;
+        }
+        let mut programs = tepui_intel::compile(shaders, &options)?;
+        self.tgsi.number_by_register(&mut programs);
+        Ok(programs)
     }
 
     fn translate(&self, module: &Module, variant: &Variant) -> Result<Shader> {
@@ -107,7 +116,7 @@ fn modules(script: &Script) -> Result<Vec<Module>> {
             }
             Code::Assembly(text) => tepui_source::assemble(SOURCE_NAME, first_line, text)?,
             Code::Binary(bytes) => bytes.clone(),
-            Code::Tgsi(_) => return Err(Error::new("TGSI sections are not supported").at(line)),
+            Code::Tgsi(_) => continue,
         };
         if modules.iter().any(|module| module.stage == stage) {
             return Err(Error::new("only GLSL can have several sections for one stage").at(line));

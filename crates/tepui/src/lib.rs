@@ -42,6 +42,7 @@ pub mod glsl;
 mod module;
 mod options;
 mod pipeline;
+pub mod tgsi;
 
 pub use bake::json_schema;
 pub use error::{Error, ErrorKind, Place};

@@ -27,6 +27,10 @@ pub enum Code {
     Spirv(Vec<u8>),
     /// SPIR-V for OpenGL, whose loose uniforms and varyings are matched by name across the pipeline.
     OpenGlSpirv(Vec<u8>),
+    /// TGSI as text: one program, or several that follow each other.
+    Tgsi(String),
+    /// The same as Mesa 22.3's tokens.
+    TgsiTokens(Vec<u8>),
 }
 
 impl Module {
@@ -37,18 +41,19 @@ impl Module {
 
     /// The stages that `stage` can choose from.
     pub fn stages(&self) -> Result<Vec<Stage>, Error> {
-        Ok(self.entry_points()?.iter().map(|entry| entry.stage).collect())
+        let programs = crate::tgsi::programs(self)?.into_iter().map(|program| program.stage);
+        Ok(self.entry_points()?.iter().map(|entry| entry.stage).chain(programs).collect())
     }
 
     pub(crate) fn opengl_spirv(&self) -> Option<&[u8]> {
         match &self.code {
             Code::OpenGlSpirv(bytes) => Some(bytes),
-            Code::Spirv(_) => None,
+            _ => None,
         }
     }
 
     fn entry_points(&self) -> Result<Vec<EntryPoint>, Error> {
-        let (Code::Spirv(bytes) | Code::OpenGlSpirv(bytes)) = &self.code;
+        let (Code::Spirv(bytes) | Code::OpenGlSpirv(bytes)) = &self.code else { return Ok(Vec::new()) };
         tepui_spirv::entry_points(bytes).map_err(|error| Error::of_spirv(error).about(&self.name))
     }
 
@@ -77,7 +82,7 @@ impl Module {
         opengl: Option<&opengl::Program>,
         shaders: &mut Vec<Shader>,
     ) -> Result<(), Error> {
-        let (Code::Spirv(bytes) | Code::OpenGlSpirv(bytes)) = &self.code;
+        let (Code::Spirv(bytes) | Code::OpenGlSpirv(bytes)) = &self.code else { return Ok(()) };
         for entry in self.chosen_entry_points(&options.entry_points)? {
             let options = tepui_spirv::Options {
                 entry: Some(&entry.name),

@@ -42,10 +42,13 @@ pub fn compile(modules: &[Module], options: &Options) -> Result<Pipeline, Error>
 /// The text of the IR, after linking and the passes that suit any target.
 pub fn optimized_ir(modules: &[Module], options: &Options) -> Result<String, Error> {
     let mut shaders = translate(modules, options)?;
-    let Options { optimize, exact, verify, .. } = *options;
-    tepui_opt::optimize_pipeline(&mut shaders, &tepui_opt::Options { optimize, exact, verify })
-        .map_err(Error::of_optimizer)?;
+    optimize(&mut shaders, options)?;
     Ok(shaders.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))
+}
+
+pub(crate) fn optimize(shaders: &mut [Shader], options: &Options) -> Result<(), Error> {
+    let Options { optimize, exact, verify, .. } = *options;
+    tepui_opt::optimize_pipeline(shaders, &tepui_opt::Options { optimize, exact, verify }).map_err(Error::of_optimizer)
 }
 
 /// The IR as the front ends leave it, in pipeline order.
@@ -53,9 +56,9 @@ pub fn translate(modules: &[Module], options: &Options) -> Result<Vec<Shader>, E
     translate_linked(modules, options).map(|(shaders, _)| shaders)
 }
 
-fn translate_linked(modules: &[Module], options: &Options) -> Result<(Vec<Shader>, Option<opengl::Program>), Error> {
+pub(crate) fn translate_linked(modules: &[Module], options: &Options) -> Result<(Vec<Shader>, Option<opengl::Program>), Error> {
     let opengl = link_opengl(modules)?;
-    let mut shaders = Vec::with_capacity(modules.len());
+    let mut shaders = crate::tgsi::Sources::read(modules)?.translate(options)?;
     for module in modules {
         module.translate(options, opengl.as_ref(), &mut shaders)?;
     }

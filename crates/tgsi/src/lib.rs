@@ -30,4 +30,4 @@ pub use placement::{Binding, Descriptor, Placement, Source, set};
 pub use program::*;
 pub use text::is_text;
 pub use virgl::beyond_virgl;
-pub use write::{Expand, WriteOptions, Written, from_ir};
+pub use write::{Expand, Origin, WriteOptions, Written, from_ir};

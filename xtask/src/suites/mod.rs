@@ -7,6 +7,8 @@ mod piglit;
 pub mod random;
 mod recompiled;
 mod scripts;
+mod tgsi;
+mod virgl;
 
 use crate::context::Context;
 use crate::tally::Tally;
@@ -32,6 +34,11 @@ const SUITES: &[(&str, Suite)] = &[
     ("half-scripts", scripts::half),
     ("recompiled-captures", recompiled::run),
     ("piglit", piglit::run),
+    ("tgsi-shaders", tgsi::shaders),
+    ("tgsi-tokens", tgsi::tokens),
+    ("tgsi-scripts", tgsi::scripts),
+    ("tgsi-piglit", tgsi::piglit),
+    ("virgl", virgl::run),
 ];
 
 pub fn names() -> PossibleValuesParser {

@@ -9,15 +9,19 @@ use std::{env, fs};
 
 const LISTS: [&str; 7] = ["core", "texture", "compute", "geometry", "tessellation", "bits", "wide"];
 
-pub fn run(context: &Context) -> Result<Tally> {
+pub fn root() -> Result<PathBuf> {
     let debian = format!("/usr/lib/{}-linux-gnu/piglit", env::consts::ARCH);
     let root = PathBuf::from(env::var_os("PIGLIT_DIR").unwrap_or(debian.into()));
     ensure!(root.is_dir(), "no piglit in {}: install it, or set PIGLIT_DIR", root.display());
-    let mut expected = expected_failures()?;
+    Ok(root)
+}
+
+pub fn run(context: &Context) -> Result<Tally> {
+    let (root, mut expected) = (root()?, expected_failures()?);
     let mut tally = Tally::default();
     for name in LISTS {
         let list = context.shared.join("piglit").join(name).with_extension("txt");
-        let (failed, tests) = (failures(context, &list, &root)?, fs::read_to_string(&list)?);
+        let (failed, tests) = (failures(context, &list, &root, &[])?, fs::read_to_string(&list)?);
         println!("piglit {name}: {} of {} pass", tests.lines().count() - failed.len(), tests.lines().count());
         for test in tests.lines() {
             let verdict = match (failed.contains(test), expected.remove(test)) {
@@ -43,8 +47,8 @@ fn expected_failures() -> Result<BTreeSet<String>> {
 }
 
 /// A skip counts as a failure.
-fn failures(context: &Context, list: &Path, root: &Path) -> Result<BTreeSet<String>> {
-    let done = context.tepui("test").arg("--verify").arg("--list").arg(list).arg("--root").arg(root).output()?;
+pub fn failures(context: &Context, list: &Path, root: &Path, flags: &[&str]) -> Result<BTreeSet<String>> {
+    let done = context.tepui("test").arg("--verify").args(flags).arg("--list").arg(list).arg("--root").arg(root).output()?;
     let text = String::from_utf8_lossy(&done.stdout);
     ensure!(text.ends_with(" skipped\n"), "{} did not finish: {}", list.display(), done.status);
     let paths =

@@ -20,7 +20,7 @@ pub fn half(context: &Context) -> Result<Tally> {
     run(context, "corpus/half")
 }
 
-fn run(context: &Context, folder: &str) -> Result<Tally> {
+pub fn run(context: &Context, folder: &str) -> Result<Tally> {
     let scripts = scripts_under(&context.shared.join(folder))?;
     let mut tally = Tally::default();
     for mode in MODES {

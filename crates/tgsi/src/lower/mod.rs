@@ -19,6 +19,8 @@ use tepui_ir::{AluOp, Barrier, Builder, Op, SamplePoint, Shader, Stage, Value, W
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub optimize: bool,
+    /// Reads every instruction as `_PRECISE`.
+    pub exact: bool,
     /// Samples in a pixel of the colour targets.
     pub samples: u32,
     /// How many targets `FS_COLOR0_WRITES_ALL_CBUFS` writes.
@@ -31,7 +33,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { optimize: true, samples: 1, color_targets: 1, block_size: [64, 1, 1], lower_left_origin: true }
+        Self { optimize: true, exact: false, samples: 1, color_targets: 1, block_size: [64, 1, 1], lower_left_origin: true }
     }
 }
 
@@ -70,7 +72,7 @@ pub fn to_ir(program: &Program, placement: &Placement, options: Options) -> Resu
 impl Lowering<'_> {
     /// Anything but control flow.
     fn instruction(&mut self, it: &Instruction) -> Outcome {
-        self.b.exact = it.precise;
+        self.b.exact = it.precise || self.options.exact;
         match it.opcode.info().meaning {
             Meaning::Scalar(signature, formula) => self.scalar(it, signature, formula),
             Meaning::Vector(ty, build) => self.vector(it, ty, build),

@@ -11,10 +11,13 @@ mod allocate;
 mod code;
 mod emit;
 mod layout;
+mod origin;
 mod prepare;
 mod properties;
 mod select;
 mod tidy;
+
+pub use origin::Origin;
 
 use crate::error::Outcome;
 use crate::{Error, Placement, Program};
@@ -32,8 +35,7 @@ pub struct WriteOptions<'a> {
     pub unsized_array_length: u32,
     /// Whether the window and the tessellation domain start at the lower left, as in OpenGL, and not as in Vulkan.
     pub lower_left_origin: bool,
-    /// If the shader came from TGSI, how it was placed. Its registers and semantics are then kept.
-    pub origin: Option<&'a Placement>,
+    pub origin: Option<Origin<'a>>,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +61,9 @@ fn write(shader: &Shader, pipeline: &[Shader], options: &WriteOptions) -> Outcom
 
     let mut items: Vec<_> = properties::properties(&shader, options)?;
     let placement = layout.declare(&body.instructions, &mut items);
+    if let Some(origin) = options.origin {
+        origin.restore(&mut items);
+    }
     body.finish(&allocation, &mut items);
     Ok(Written { program: Program { stage: shader.stage, items, places: Vec::new() }, placement })
 }

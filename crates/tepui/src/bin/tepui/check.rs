@@ -1,8 +1,8 @@
-//! `tepui check`: holds assembly and kernels to the hardware's rules.
+//! `tepui check`: holds assembly and kernels to the hardware's rules, and TGSI to its own.
 
 use crate::failure::{Failure, Outcome, Status};
 use crate::flags::AnyTargetFlag;
-use crate::{advice, asm, disasm, files};
+use crate::{advice, asm, disasm, files, input};
 use std::path::{Path, PathBuf};
 use tepui_isa::rules::violations;
 use tepui_isa::{Assembly, AtInst, Compaction, Inst, Kernel, Target, Violation};
@@ -12,7 +12,7 @@ const MOST_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Assembly (.asm) or machine code (.bin)
+    /// Assembly (.asm), machine code (.bin), or TGSI (.tgsi, .tokens)
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Refuse code that never ends the thread, instead of taking it for a piece of a kernel
@@ -32,10 +32,10 @@ impl Arguments {
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("asm" | "s") => self.check_assembly(path),
             Some("bin" | "krn") => self.check_machine_code(path),
-            _ => {
-                Err(Failure::refused("cannot tell what it holds: the name must end in .asm or .bin")
-                    .about(path.display()))
-            }
+            _ => match input::load_tgsi(path)? {
+                Some(module) => check_tgsi(&module),
+                None => Err(Failure::refused("cannot tell what it holds: the name must end in .asm, .bin, .tgsi or .tokens").about(path.display())),
+            },
         }
     }
 
@@ -86,6 +86,16 @@ impl Arguments {
             failure.report();
         }
         last.map_or(Ok(()), Err)
+    }
+}
+
+fn check_tgsi(module: &tepui::Module) -> Outcome {
+    let mut errors = tepui::tgsi::check(module).into_iter();
+    let status = errors.by_ref().take(MOST_SHOWN).map(|error| Failure::from(error).report()).max();
+    match (status, errors.len()) {
+        (None, _) => files::print(format!("{}: legal TGSI\n", module.name)).map(|()| Status::Done),
+        (Some(status), 0) => Ok(status),
+        (_, count) => Err(Failure::refused(format_args!("{count} more faults")).about(&module.name)),
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{files, input};
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use tepui::output::Launch;
-use tepui::{Code, Module, Options, Pipeline};
+use tepui::{Code, Module, Options, Pipeline, tgsi};
 
 const EXAMPLES: &str = "Examples:
   tepui compile sky.vert sky.frag
@@ -16,7 +16,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// GLSL, SPIR-V or its assembly text; `-` is standard input
+    /// GLSL, SPIR-V, its assembly text, or TGSI; `-` is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// What to write
@@ -42,6 +42,10 @@ enum Form {
     Bin,
     /// The optimized IR
     Ir,
+    /// TGSI for virgl, with a report of its bindings on standard error
+    Tgsi,
+    /// The same as Mesa 22.3's tokens
+    Tokens,
     /// The kernels with all that launches them
     Json,
     /// The same as a C header
@@ -52,8 +56,8 @@ enum Form {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let output = arguments.output.as_deref();
-    if arguments.emit == Form::Bin && output.is_none() && io::stdout().is_terminal() {
-        return Err(Failure::usage("machine code is not for a terminal; give -o PATH"));
+    if matches!(arguments.emit, Form::Bin | Form::Tokens) && output.is_none() && io::stdout().is_terminal() {
+        return Err(Failure::usage("binary output is not for a terminal; give -o PATH"));
     }
     let is_output =
         |path: &&PathBuf| output.is_some_and(|output| same_file::is_same_file(path, output).unwrap_or(false));
@@ -82,6 +86,8 @@ fn produce(form: Form, modules: &[Module], options: &Options, name: &str) -> Res
         Form::Asm => compiled()?.to_assembly()?.into(),
         Form::Bin => compiled().inspect(note_several_kernels)?.to_binary(),
         Form::Ir => tepui::optimized_ir(modules, options)?.into(),
+        Form::Tgsi => reported(tgsi::write(modules, options, tgsi::Form::Text)?).join(&b'\n'),
+        Form::Tokens => reported(tgsi::write(modules, options, tgsi::Form::Tokens)?).concat(),
         Form::Json => compiled()?.to_json().into(),
         Form::C => compiled()?.to_c(name).into(),
         Form::Rust => compiled()?.to_rust().into(),
@@ -104,6 +110,22 @@ pub fn widths_given_up(pipeline: &Pipeline, options: &Options) -> impl Iterator<
         };
         Some(format!("--simd {asked} gives way to SIMD{used} in the {} shader: {why}", program.stage))
     })
+}
+
+/// Says what to bind where, and returns the programs.
+fn reported(stages: Vec<tgsi::Written>) -> Vec<Vec<u8>> {
+    for tgsi::Written { stage, bindings, replaced, beyond_virgl, .. } in &stages {
+        if !replaced.is_empty() {
+            note(format_args!("the {stage} shader was rebuilt without {}", replaced.join(", ")));
+        }
+        if !bindings.is_empty() {
+            note(format_args!("the {stage} shader has\n{}", bindings.join("\n")));
+        }
+        if !beyond_virgl.is_empty() {
+            note(format_args!("the {stage} shader uses what virglrenderer 0.10 lacks: {}", beyond_virgl.join(", ")));
+        }
+    }
+    stages.into_iter().map(|written| written.bytes).collect()
 }
 
 fn note_several_kernels(pipeline: &Pipeline) {

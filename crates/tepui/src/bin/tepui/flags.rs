@@ -151,11 +151,18 @@ const KEYS: &[(&str, KeySetter)] = &[
     ("color_targets", |key, value| number(value, 0..=8).map(|count| key.color_targets = Some(count))),
     ("robust", |key, value| look_up(SWITCH, value).map(|robust| key.robust = robust)),
     ("unsized_array_length", |key, value| number(value, 1..=u32::MAX).map(|count| key.unsized_array_length = count)),
+    ("tgsi_shared_bytes", |key, value| number(value, 1..=1 << 16).map(|bytes| key.tgsi_shared_bytes = bytes)),
+    ("tgsi_block_size", |key, value| block_size(value).map(|size| key.tgsi_block_size = size)),
 ];
 const DOMAINS: &[(&str, TessDomain)] =
     &[("triangles", TessDomain::Triangles), ("quads", TessDomain::Quads), ("isolines", TessDomain::Isolines)];
 const SAMPLE_COUNTS: &[(&str, u32)] = &[("1", 1), ("2", 2), ("4", 4), ("8", 8), ("16", 16)];
 const SWITCH: &[(&str, bool)] = &[("true", true), ("false", false), ("1", true), ("0", false)];
+
+fn block_size(text: &str) -> Result<[u32; 3], String> {
+    let extents = text.split(',').map(|extent| number(extent, 1..=1024)).collect::<Result<Vec<_>, _>>()?;
+    extents.try_into().map_err(|_| format!("`{text}` is not three numbers, as in 8,8,1"))
+}
 
 fn key_help() -> String {
     format!("Sets pipeline state: {}", KEYS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", "))

@@ -14,9 +14,11 @@ enum Kind {
     Spirv,
     SpirvText,
     Glsl,
+    Tgsi,
+    TgsiTokens,
 }
 
-const EXTENSIONS: &[(&str, Kind)] = &[("spv", Kind::Spirv), ("spvasm", Kind::SpirvText), ("glsl", Kind::Glsl)];
+const EXTENSIONS: &[(&str, Kind)] = &[("spv", Kind::Spirv), ("spvasm", Kind::SpirvText), ("glsl", Kind::Glsl), ("tgsi", Kind::Tgsi), ("tokens", Kind::TgsiTokens)];
 
 pub struct Input {
     pub modules: Vec<Module>,
@@ -30,6 +32,10 @@ pub fn load(paths: &[PathBuf], flags: &SourceFlags) -> Result<Input, Failure> {
         let (name, bytes) = (path.display().to_string(), files::read(path)?);
         let spirv = match kind(path, &bytes).map_err(|why| Failure::refused(why).about(&name))? {
             Kind::Spirv => bytes,
+            kind @ (Kind::Tgsi | Kind::TgsiTokens) => {
+                modules.push(tgsi_module(name, kind, bytes, flags.stage));
+                continue;
+            }
             Kind::SpirvText => glsl::assemble_spirv(&name, &files::text(&bytes))?,
             Kind::Glsl => {
                 let stage = flags.stage.or(named_stage(path)).ok_or_else(|| no_stage(&name))?;
@@ -50,6 +56,20 @@ pub fn load(paths: &[PathBuf], flags: &SourceFlags) -> Result<Input, Failure> {
     let (compiled, included) = glsl::compile_with_includes(&sources, &flags.glsl_options())?;
     modules.extend(compiled);
     Ok(Input { modules, included })
+}
+
+/// The file, if it is TGSI.
+pub fn load_tgsi(path: &Path) -> Result<Option<Module>, Failure> {
+    let bytes = files::read(path)?;
+    let kind = kind(path, &bytes).ok().filter(|kind| matches!(kind, Kind::Tgsi | Kind::TgsiTokens));
+    Ok(kind.map(|kind| tgsi_module(path.display().to_string(), kind, bytes, None)))
+}
+
+fn tgsi_module(name: String, kind: Kind, bytes: Vec<u8>, stage: Option<Stage>) -> Module {
+    let code = if kind == Kind::Tgsi { Code::Tgsi(files::text(&bytes)) } else { Code::TgsiTokens(bytes) };
+    let mut module = Module::new(name, code);
+    module.stage = stage;
+    module
 }
 
 fn no_stage(name: &str) -> Failure {
@@ -84,6 +104,9 @@ fn kind(path: &Path, bytes: &[u8]) -> Result<Kind, &'static str> {
     let text = files::text(bytes);
     let first_word = text.split_whitespace().next().unwrap_or_default();
     match &*extension(path) {
+        // Tokens start with the size of their header, and then comes a stage's number.
+        _ if matches!(bytes, [2, _, _, _, 0..6, 0, 0, 0, ..]) => Ok(Kind::TgsiTokens),
+        extension if extension == "tgsi" || tepui_tgsi::is_text(&text) => Ok(Kind::Tgsi),
         _ if first_word.starts_with(';') || first_word == "OpCapability" => Ok(Kind::SpirvText),
         "hlsl" | "slang" | "wgsl" => Err("tepui does not read this language; compile it to SPIR-V first"),
         "shader_test" => Err("this is a script, for `tepui test`"),

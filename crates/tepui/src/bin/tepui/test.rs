@@ -36,6 +36,9 @@ pub struct Arguments {
     /// Computes mediump and RelaxedPrecision arithmetic in 16 bits
     #[arg(long)]
     relaxed_precision: bool,
+    /// Writes each shader in this language and reads it back, before compiling it
+    #[arg(long, value_name = "LANGUAGE", value_parser = ["tgsi"])]
+    via: Option<String>,
     /// Checks the compiler's own work after each step
     #[arg(long)]
     verify: bool,
@@ -65,6 +68,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     options.optimize = arguments.optimization > 0;
     options.relaxed_precision = arguments.relaxed_precision;
     options.verify = arguments.verify;
+    options.via_tgsi = arguments.via.is_some();
     options.parallel = paths.len() == 1;
     options.picture = arguments.image.is_some();
     let runs: Vec<Run> = paths.par_iter().progress().map(|path| run_script(path, &options)).collect();

@@ -36,7 +36,7 @@ impl Layout {
         let shares = |op| matches!(op, Op::Load(it) | Op::Store(it) | Op::Atomic(it, _) if it.space == Space::Shared);
         Ok(Self {
             resources: Resources::new(shader, live, options)?,
-            interface: Interface::new(shader, ops(), options.origin)?,
+            interface: Interface::new(shader, ops(), options.origin.map(|origin| origin.placement))?,
             arrays: arrays(shader, live),
             shared_bytes: if ops().any(shares) { shader.shared_bytes.max(4) } else { 0 },
             dual_source: ops().any(|op| matches!(op, Op::StoreOutput(io) if io.slot == Slot::SecondColor)),
