@@ -131,10 +131,13 @@ impl<'a> Runner<'a> {
     }
 
     fn bindings(&self) -> Bindings {
-        self.shaders
-            .opengl
-            .as_ref()
-            .map_or_else(|| self.bound.clone(), |program| self.uniforms.bindings(program, &self.bound))
+        let Some(program) = &self.shaders.opengl else { return self.bound.clone() };
+        let named = self.uniforms.bindings(program, &self.bound);
+        // TGSI names units directly.
+        let mut all = if self.shaders.tgsi.is_empty() { return named } else { self.bound.clone() };
+        all.resources.extend(named.resources);
+        all.samplers.extend(named.samplers);
+        all
     }
 
     fn buffer(&self, descriptor: Descriptor) -> Result<Buffer> {
