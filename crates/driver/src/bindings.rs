@@ -94,7 +94,12 @@ impl Bindings {
         descriptor: Descriptor,
         view: Option<ImageFormat>,
     ) -> Result<RenderSurfaceState, Error> {
-        let surface = self.image(descriptor)?[1];
+        let mut surface = self.image(descriptor)?[1];
+        if surface.number_of_multisamples > 0 {
+            let depth = ((surface.depth + 1) << surface.number_of_multisamples) - 1;
+            surface =
+                RenderSurfaceState { depth, render_target_view_extent: depth, number_of_multisamples: 0, ..surface };
+        }
         let Some(view) = view.filter(|_| self.resources.contains_key(&descriptor)) else { return Ok(surface) };
         let format = surface_format(view)
             .filter(|format| format.allows(Usage::READ) && format.bytes() == surface.surface_format.bytes());

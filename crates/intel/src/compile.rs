@@ -30,6 +30,7 @@ pub fn compile(mut shaders: Vec<Shader>, options: &Options) -> Result<Vec<Progra
 
 fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -> Result<Program, Error> {
     let key = &options.key;
+    lower::spread_samples(&mut shader, options.optimize);
     let bindings = Bindings::new(&shader, key, launch::render_targets(&shader, key)?)?;
     lower::lower(&mut shader, &bindings, interface, options)?;
     let described = launch::describe(&shader, interface, key)?;

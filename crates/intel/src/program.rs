@@ -66,7 +66,8 @@ pub enum Surface {
     /// A sampled image, a uniform texel buffer or an input attachment.
     Texture(Descriptor),
     /// A storage image or texel buffer. With `view`, the surface has that format instead of the image's own,
-    /// which the hardware cannot read, and the kernel converts.
+    /// which the hardware cannot read, and the kernel converts. A multisampled image is described as a single-sampled
+    /// array, in which sample `s` of layer `l` is slice `l * samples + s`.
     StorageImage {
         descriptor: Descriptor,
         view: Option<ImageFormat>,

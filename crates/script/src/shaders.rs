@@ -1,8 +1,8 @@
 //! From a script's shader sections to compiled programs.
 
-use crate::{Options, tgsi};
 use crate::error::{Error, Result, bail};
 use crate::script::{Code, Script, ShaderSection, Variant};
+use crate::{Options, tgsi};
 use tepui_intel::Program;
 use tepui_ir::{Builder, Io, Op, Shader, Slot, Stage, SystemValue, Width};
 use tepui_source::{Dialect, Source};
@@ -39,7 +39,8 @@ pub(crate) struct Shaders<'a> {
 
 impl<'a> Shaders<'a> {
     pub fn new(script: &'a Script, options: &'a Options) -> Result<Self> {
-        let mut shaders = Self { script, options, modules: modules(script)?, tgsi: tgsi::Sections::parse(script)?, opengl: None };
+        let mut shaders =
+            Self { script, options, modules: modules(script)?, tgsi: tgsi::Sections::parse(script)?, opengl: None };
         if script.setup.is_opengl() {
             let all: Vec<_> = shaders
                 .modules

@@ -66,11 +66,16 @@ impl Sections {
 
     /// A script binds each register by its own number, even in a file that the shader indexes.
     pub fn number_by_register(&self, programs: &mut [Program]) {
-        let renumber = |it: &mut Descriptor| *it = Descriptor { set: it.set, binding: it.binding + it.element, element: 0 };
+        let renumber =
+            |it: &mut Descriptor| *it = Descriptor { set: it.set, binding: it.binding + it.element, element: 0 };
         for program in programs.iter_mut().filter(|program| self.0.iter().any(|(_, own)| own.stage == program.stage)) {
             program.samplers.iter_mut().for_each(renumber);
             for surface in &mut program.surfaces {
-                if let Surface::UniformBuffer(it) | Surface::StorageBuffer(it) | Surface::Texture(it) | Surface::StorageImage { descriptor: it, .. } = surface {
+                if let Surface::UniformBuffer(it)
+                | Surface::StorageBuffer(it)
+                | Surface::Texture(it)
+                | Surface::StorageImage { descriptor: it, .. } = surface
+                {
                     renumber(it);
                 }
             }
@@ -107,8 +112,12 @@ pub(crate) fn detour(script: &Script, mut shaders: Vec<Shader>, options: &Option
     let there_and_back = |shader| {
         let written = tgsi::from_ir(shader, &shaders, &writing).map_err(Error::new)?;
         let program = tgsi::Program::parse(&written.program.to_string());
-        let read = program.and_then(|program| tgsi::to_ir(&program, &written.placement, reading_options(script, options)));
-        read.map_err(|error| Error { kind: ErrorKind::Bug, ..Error::new(format_args!("in the TGSI that was written, {error}")) })
+        let read =
+            program.and_then(|program| tgsi::to_ir(&program, &written.placement, reading_options(script, options)));
+        read.map_err(|error| Error {
+            kind: ErrorKind::Bug,
+            ..Error::new(format_args!("in the TGSI that was written, {error}"))
+        })
     };
     shaders.iter().map(there_and_back).collect()
 }

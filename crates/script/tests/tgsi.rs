@@ -36,23 +36,39 @@ fn channels(text: &str) -> Vec<u32> {
 
 fn worked_examples() -> Vec<Case> {
     let infos = OPCODES.iter().flat_map(|section| section.opcodes);
-    let cases = infos.flat_map(|info| info.examples.iter().map(|example| (info.name, example.split_once(" -> ").unwrap())));
+    let cases =
+        infos.flat_map(|info| info.examples.iter().map(|example| (info.name, example.split_once(" -> ").unwrap())));
     let padded = |text| std::array::from_fn(|channel| channels(text).get(channel).copied().unwrap_or(0));
-    cases.map(|(opcode, (sources, result))| Case { opcode, sources: sources.split(", ").map(padded).collect(), result: channels(result) }).collect()
+    cases
+        .map(|(opcode, (sources, result))| Case {
+            opcode,
+            sources: sources.split(", ").map(padded).collect(),
+            result: channels(result),
+        })
+        .collect()
 }
 
 /// Every field, against arithmetic in 64 bits. Each case has four widths.
 fn bit_fields() -> Vec<Case> {
     const BASE: u32 = 0x9abc_def1;
     const INSERT: u32 = 0x6357_2468;
-    let fields: Vec<(u32, u32)> = (0..=32).flat_map(|offset| (0..=32 - offset).map(move |bits| (offset, bits))).collect();
+    let fields: Vec<(u32, u32)> =
+        (0..=32).flat_map(|offset| (0..=32 - offset).map(move |bits| (offset, bits))).collect();
     let mut cases = Vec::new();
     for four in fields.chunks(4) {
-        let [offsets, widths] = [0, 1].map(|part| [0, 1, 2, 3].map(|channel| <[u32; 2]>::from(four[channel % four.len()])[part]));
-        let each = |formula: fn(u32, u64) -> u64| four.iter().map(|&(offset, bits)| formula(offset, (1 << bits) - 1) as u32).collect();
+        let [offsets, widths] =
+            [0, 1].map(|part| [0, 1, 2, 3].map(|channel| <[u32; 2]>::from(four[channel % four.len()])[part]));
+        let each = |formula: fn(u32, u64) -> u64| {
+            four.iter().map(|&(offset, bits)| formula(offset, (1 << bits) - 1) as u32).collect()
+        };
         let extracts = vec![[BASE; 4], offsets, widths];
-        cases.push(Case { opcode: "UBFE", sources: extracts.clone(), result: each(|offset, ones| u64::from(BASE) >> offset & ones) });
-        let signed = each(|offset, ones| (u64::from(BASE) >> offset & ones ^ ones.div_ceil(2)).wrapping_sub(ones.div_ceil(2)));
+        cases.push(Case {
+            opcode: "UBFE",
+            sources: extracts.clone(),
+            result: each(|offset, ones| u64::from(BASE) >> offset & ones),
+        });
+        let signed =
+            each(|offset, ones| (u64::from(BASE) >> offset & ones ^ ones.div_ceil(2)).wrapping_sub(ones.div_ceil(2)));
         cases.push(Case { opcode: "IBFE", sources: extracts, result: signed });
         let inserted = each(|offset, ones| u64::from(BASE) & !(ones << offset) | (u64::from(INSERT) & ones) << offset);
         cases.push(Case { opcode: "BFI", sources: vec![[BASE; 4], [INSERT; 4], offsets, widths], result: inserted });
@@ -101,13 +117,19 @@ impl Trial {
     fn interpret(&self) {
         let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes().map(Some)).collect::<Vec<_>>();
         let mut buffer = OneBuffer(Bytes(bytes(&self.before)));
-        interpreter::run(&self.translate(), Group { invocations: 1, subgroup_size: 8, step_limit: 1 << 20 }, &mut buffer).unwrap();
+        interpreter::run(
+            &self.translate(),
+            Group { invocations: 1, subgroup_size: 8, step_limit: 1 << 20 },
+            &mut buffer,
+        )
+        .unwrap();
         let wrong = buffer.0.0.iter().zip(bytes(&self.after)).position(|(found, expected)| *found != expected);
         assert_eq!(wrong, None, "the first wrong byte, of\n{}", self.text);
     }
 
     fn simulate(&self, via_tgsi: bool) {
-        let [before, after] = [&self.before, &self.after].map(|words| words.iter().map(|word| format!(" {word}")).collect::<String>());
+        let [before, after] =
+            [&self.before, &self.after].map(|words| words.iter().map(|word| format!(" {word}")).collect::<String>());
         let test = format!("ssbo 0 subdata uint 0{before}\ncompute 1 1 1\nprobe ssbo uint 0 0 =={after}");
         let verdict = run(&format!("[compute shader tgsi]\n{}[test]\n{test}\n", self.text), via_tgsi);
         assert_eq!(verdict, Verdict::Passed, "via TGSI: {via_tgsi}\n{}", self.text);
@@ -162,7 +184,10 @@ fn scripts_pass_through_tgsi_or_are_refused_by_name() {
         ("nonuniform_descriptors", "TGSI cannot express a non-uniform index"),
     ];
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/scripts");
-    let paths = [folder.join("tgsi"), folder].into_iter().flat_map(|folder| fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path());
+    let paths = [folder.join("tgsi"), folder]
+        .into_iter()
+        .flat_map(|folder| fs::read_dir(folder).unwrap())
+        .map(|entry| entry.unwrap().path());
     let mut faults = Vec::new();
     for path in paths.filter(|path| path.is_file()) {
         let refusal = refused.iter().find(|(name, _)| path.file_stem().unwrap() == *name).map(|(_, message)| message);

@@ -56,7 +56,10 @@ pub fn translate(modules: &[Module], options: &Options) -> Result<Vec<Shader>, E
     translate_linked(modules, options).map(|(shaders, _)| shaders)
 }
 
-pub(crate) fn translate_linked(modules: &[Module], options: &Options) -> Result<(Vec<Shader>, Option<opengl::Program>), Error> {
+pub(crate) fn translate_linked(
+    modules: &[Module],
+    options: &Options,
+) -> Result<(Vec<Shader>, Option<opengl::Program>), Error> {
     let opengl = link_opengl(modules)?;
     let mut shaders = crate::tgsi::Sources::read(modules)?.translate(options)?;
     for module in modules {

@@ -40,7 +40,8 @@ pub fn check(module: &Module) -> Vec<Error> {
     let faults = |program| {
         let faults = tepui_tgsi::check(program);
         let later = || to_ir(program, &Placement::of(program, &[program], 0), Default::default()).err();
-        let later = faults.is_empty().then(later).flatten().filter(|error| matches!(error.problem, Problem::Invalid(_)));
+        let later =
+            faults.is_empty().then(later).flatten().filter(|error| matches!(error.problem, Problem::Invalid(_)));
         faults.into_iter().chain(later).map(|error| locate(module, error))
     };
     match programs(module) {
@@ -112,13 +113,25 @@ fn describe(placement: &Placement, opengl: Option<&opengl::Program>) -> Vec<Stri
     let mut lines: Vec<String> = placement.to_string().lines().map(Into::into).collect();
     let Some(opengl) = opengl else { return lines };
     let block = opengl.resources.iter().find(|it| it.kind == opengl::ResourceKind::DefaultBlock).map(|it| it.binding);
-    let holds_block = |it: &&tepui_tgsi::Binding| matches!(&it.source, Source::Descriptor(it) if Some(it.binding) == block);
+    let holds_block =
+        |it: &&tepui_tgsi::Binding| matches!(&it.source, Source::Descriptor(it) if Some(it.binding) == block);
     for buffer in placement.bindings.iter().filter(holds_block) {
         for uniform in opengl.uniforms.iter().filter(|uniform| Some(uniform.binding) == block) {
             let (row, channel) = (uniform.offset / 16, ['x', 'y', 'z', 'w'][uniform.offset as usize % 16 / 4]);
-            let steps = [("elements", uniform.count, uniform.array_stride), ("columns", uniform.columns, uniform.matrix_stride)];
-            let steps = steps.iter().filter(|step| step.1 > 1).map(|(parts, _, stride)| format!(", {parts} {stride} bytes apart"));
-            lines.push(format!("CONST[{}][{row}].{channel} = {}{}", buffer.first, uniform.name, steps.collect::<String>()));
+            let steps = [
+                ("elements", uniform.count, uniform.array_stride),
+                ("columns", uniform.columns, uniform.matrix_stride),
+            ];
+            let steps = steps
+                .iter()
+                .filter(|step| step.1 > 1)
+                .map(|(parts, _, stride)| format!(", {parts} {stride} bytes apart"));
+            lines.push(format!(
+                "CONST[{}][{row}].{channel} = {}{}",
+                buffer.first,
+                uniform.name,
+                steps.collect::<String>()
+            ));
         }
     }
     lines
@@ -132,8 +145,12 @@ impl<'a> Sources<'a> {
         let mut sources = Vec::new();
         for module in modules {
             let (mut programs, stage) = (programs(module)?, module.stage);
-            if let Some(stage) = stage.filter(|&stage| !programs.is_empty() && programs.iter().all(|it| it.stage != stage)) {
-                return Err(Error::new(ErrorKind::Invalid, format!("this TGSI has no {stage} shader")).about(&module.name));
+            if let Some(stage) =
+                stage.filter(|&stage| !programs.is_empty() && programs.iter().all(|it| it.stage != stage))
+            {
+                return Err(
+                    Error::new(ErrorKind::Invalid, format!("this TGSI has no {stage} shader")).about(&module.name)
+                );
             }
             programs.retain(|program| stage.is_none_or(|stage| stage == program.stage));
             sources.extend(programs.into_iter().map(|program| (module, program)));
@@ -148,7 +165,8 @@ impl<'a> Sources<'a> {
 
     pub fn translate(&self, options: &Options) -> Result<Vec<Shader>, Error> {
         let translate = |(module, program): &(&Module, Program)| {
-            to_ir(program, &self.placement(program, options), reading_options(options)).map_err(|error| locate(module, error))
+            to_ir(program, &self.placement(program, options), reading_options(options))
+                .map_err(|error| locate(module, error))
         };
         self.0.iter().map(translate).collect()
     }
@@ -176,7 +194,10 @@ pub(crate) fn programs(module: &Module) -> Result<Vec<Program>, Error> {
 }
 
 fn convert(error: tepui_tgsi::Error) -> Error {
-    Error::new(if matches!(error.problem, Problem::Invalid(_)) { ErrorKind::Invalid } else { ErrorKind::Unsupported }, error)
+    Error::new(
+        if matches!(error.problem, Problem::Invalid(_)) { ErrorKind::Invalid } else { ErrorKind::Unsupported },
+        error,
+    )
 }
 
 fn locate(module: &Module, error: tepui_tgsi::Error) -> Error {

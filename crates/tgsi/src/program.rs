@@ -1,7 +1,7 @@
 //! A TGSI program as it was written: everything that text and tokens can say, in their order.
 
-use crate::keyword::*;
 use crate::error::invalid;
+use crate::keyword::*;
 use crate::{Error, Opcode, Place};
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;

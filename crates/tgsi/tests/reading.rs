@@ -47,7 +47,8 @@ fn numbers_of_lines_and_immediates_may_be_left_out() {
 
 #[test]
 fn tokens_have_mesas_layout() {
-    let program = Program::parse("FRAG DCL OUT[0], COLOR DCL CONST[1][2] MOV_SAT OUT[0].xy, -CONST[1][2].wzyx END").unwrap();
+    let program =
+        Program::parse("FRAG DCL OUT[0], COLOR DCL CONST[1][2] MOV_SAT OUT[0].xy, -CONST[1][2].wzyx END").unwrap();
     let expected: [u32; 13] =
         [0xb02, 4, 0x2f_3030, 0, 1, 0x1f_1030, 0x2_0002, 1, 0xb0_1032, 0x33, 0x86c0_00a1, 0x1_0000, 0x7_5002];
     assert_eq!(program.encode().unwrap(), expected.map(u32::to_le_bytes).concat());
@@ -65,7 +66,8 @@ fn programs_can_follow_each_other() {
 fn stages_agree_on_where_varyings_go() {
     let vertex = Program::parse("VERT DCL OUT[0], GENERIC[22] DCL OUT[1], COLOR DCL OUT[2], GENERIC[40] END").unwrap();
     let fragment = Program::parse("FRAG DCL IN[0], GENERIC[40] DCL IN[1], COLOR DCL IN[2], FOG END").unwrap();
-    let shader = |program| to_ir(program, &Placement::of(program, &[&vertex, &fragment], 0), Options::default()).unwrap();
+    let shader =
+        |program| to_ir(program, &Placement::of(program, &[&vertex, &fragment], 0), Options::default()).unwrap();
     let slots = |variables: &[tepui_ir::IoVariable]| variables.iter().map(|it| it.slot).collect::<Vec<_>>();
     assert_eq!(slots(&shader(&vertex).outputs), [22, 1, 0].map(Slot::Location));
     assert_eq!(slots(&shader(&fragment).inputs), [0, 1, 21].map(Slot::Location));
@@ -143,7 +145,8 @@ fn survives(read: Result<Program, Error>) -> bool {
     let text = program.to_string();
     verify(&shader).unwrap_or_else(|error| panic!("{error}\n{text}"));
     assert_eq!(Program::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}")).to_string(), text);
-    let options = WriteOptions { expand: |_, _, _, _| None, unsized_array_length: 1, lower_left_origin: false, origin: None };
+    let options =
+        WriteOptions { expand: |_, _, _, _| None, unsized_array_length: 1, lower_left_origin: false, origin: None };
     if let Ok(written) = from_ir(&shader, &[], &options) {
         assert_eq!(check(&written.program), [], "{text}");
     }
@@ -158,7 +161,8 @@ fn rounds() -> u64 {
 fn damaged_text_is_refused_or_compiled() {
     let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
     let pieces: Vec<&str> = EVERY_FORM.split_inclusive(is_separator).collect();
-    let opcodes: Vec<_> = OPCODES.iter().flat_map(|section| section.opcodes).map(|info| format!("{} ", info.name)).collect();
+    let opcodes: Vec<_> =
+        OPCODES.iter().flat_map(|section| section.opcodes).map(|info| format!("{} ", info.name)).collect();
     let compiled = (0..rounds()).filter(|&seed| {
         let (mut random, mut damaged) = (fastrand::Rng::with_seed(seed), pieces.clone());
         for _ in 0..random.usize(1..3) {
@@ -189,20 +193,30 @@ fn damaged_tokens_are_refused_or_compiled() {
 #[test]
 fn any_opcode_with_any_operands_is_refused_or_compiled() {
     let declarations = &EVERY_FORM[..EVERY_FORM.find("  0:").unwrap()];
-    let dsts = ["TEMP[4].yw", "TEMP[ADDR[0].y]", "OUT[0]", "OUT[ADDR[0].x].x", "BUFFER[3].yz", "IMAGE[0]", "HWATOMIC[1][2]"];
-    let srcs = ["-TEMP[5].wzyx", "IN[ADDR[0].x]", "IMM[1].z", "IMM[ADDR[1].x]", "CONST[ADDR[1].x+2][1]", "OUT[0]", "SV[0]"];
+    let dsts =
+        ["TEMP[4].yw", "TEMP[ADDR[0].y]", "OUT[0]", "OUT[ADDR[0].x].x", "BUFFER[3].yz", "IMAGE[0]", "HWATOMIC[1][2]"];
+    let srcs =
+        ["-TEMP[5].wzyx", "IN[ADDR[0].x]", "IMM[1].z", "IMM[ADDR[1].x]", "CONST[ADDR[1].x+2][1]", "OUT[0]", "SV[0]"];
     let units = ["SAMP[1]", "SVIEW[0].yxwz", "BUFFER[3]", "IMAGE[ADDR[2].x]", "HWATOMIC[1][ADDR[2].x]", "CONST[2][0]"];
-    let targets = ["1D", "RECT", "SHADOWCUBE", "SHADOWCUBEARRAY", "2D_ARRAY_MSAA", "BUFFER", "3D, TEMP[4].xyz", "2D, IN[1].xyy"];
+    let targets =
+        ["1D", "RECT", "SHADOWCUBE", "SHADOWCUBEARRAY", "2D_ARRAY_MSAA", "BUFFER", "3D, TEMP[4].xyz", "2D, IN[1].xyy"];
     let infos: Vec<&Info> = OPCODES.iter().flat_map(|section| section.opcodes).collect();
     let compiled = (0..4 * rounds()).filter(|&seed| {
         let mut random = fastrand::Rng::with_seed(seed);
         let info = random.choice(&infos).unwrap();
         let mut operands: Vec<&str> = (0..info.dsts).map(|_| random.choice(dsts).unwrap()).collect();
         let is_unit = |random: &mut fastrand::Rng| info.mode == OutputMode::Other && random.bool();
-        operands.extend((0..info.srcs).map(|_| if is_unit(&mut random) { random.choice(units) } else { random.choice(srcs) }.unwrap()));
+        operands.extend(
+            (0..info.srcs)
+                .map(|_| if is_unit(&mut random) { random.choice(units) } else { random.choice(srcs) }.unwrap()),
+        );
         operands.extend(random.choice(targets).filter(|_| info.samples));
         let start = "UARL ADDR[0], SV[0] UARL ADDR[1], IN[0] MOV ADDR[2], IN[3] MOV TEMP[4], IN[0] MOV TEMP[5], IN[3]";
-        survives(Program::parse(&format!("{declarations}{start} {} {} ADD OUT[0], OUT[0], TEMP[4] END", info.name, operands.join(", "))))
+        survives(Program::parse(&format!(
+            "{declarations}{start} {} {} ADD OUT[0], OUT[0], TEMP[4] END",
+            info.name,
+            operands.join(", ")
+        )))
     });
     assert!(compiled.count() > 2000);
 }

@@ -29,7 +29,15 @@ fn facts(info: &Info) -> String {
 }
 
 fn entry(page: &mut String, info: &Info) -> std::fmt::Result {
-    writeln!(page, "\n#### {}\n\n`{}` ({}).{}\n\n```text\n{}", info.name, syntax(info), facts(info), info.prose, info.pseudo_code)?;
+    writeln!(
+        page,
+        "\n#### {}\n\n`{}` ({}).{}\n\n```text\n{}",
+        info.name,
+        syntax(info),
+        facts(info),
+        info.prose,
+        info.pseudo_code
+    )?;
     if !info.examples.is_empty() {
         writeln!(page)?;
     }

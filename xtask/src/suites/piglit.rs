@@ -48,7 +48,8 @@ fn expected_failures() -> Result<BTreeSet<String>> {
 
 /// A skip counts as a failure.
 pub fn failures(context: &Context, list: &Path, root: &Path, flags: &[&str]) -> Result<BTreeSet<String>> {
-    let done = context.tepui("test").arg("--verify").args(flags).arg("--list").arg(list).arg("--root").arg(root).output()?;
+    let done =
+        context.tepui("test").arg("--verify").args(flags).arg("--list").arg(list).arg("--root").arg(root).output()?;
     let text = String::from_utf8_lossy(&done.stdout);
     ensure!(text.ends_with(" skipped\n"), "{} did not finish: {}", list.display(), done.status);
     let paths =

@@ -43,7 +43,11 @@ pub fn tokens(context: &Context) -> Result<Tally> {
 }
 
 pub fn scripts(context: &Context) -> Result<Tally> {
-    let via = Tally::of_command(context.tepui("test").args(["--verify", "--via", "tgsi"]).args(files(context, "run", "shader_test")?))?;
+    let via = Tally::of_command(context.tepui("test").args(["--verify", "--via", "tgsi"]).args(files(
+        context,
+        "run",
+        "shader_test",
+    )?))?;
     Ok(via + super::scripts::run(context, "corpus/tgsi/run")?)
 }
 

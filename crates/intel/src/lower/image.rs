@@ -18,7 +18,7 @@ impl Lowering<'_> {
 
     pub(super) fn image_is_needed(&self, value: Value, image: Image) -> bool {
         let func = &self.shader.func;
-        let is_special = |(ty, _): (ImageType, _)| ty.dim == Dim::Multisampled || ty.dim == Dim::Cube && ty.arrayed;
+        let is_special = |(ty, _): (ImageType, _)| ty.dim == Dim::Cube && ty.arrayed;
         func.constant(func.args(value)[0]).is_none()
             || self.storage_image(image).is_none_or(is_special)
             || self.bindings.view(self.shader, image.resource).is_some()
@@ -28,13 +28,9 @@ impl Lowering<'_> {
     pub(super) fn lower_image(&self, b: &mut Builder, inst: Inst, image: Image, args: &[Value]) -> Lowered {
         let (ty, format) =
             self.storage_image(image).ok_or_else(|| Error::Invalid("an image op has no image".into()))?;
-        match inst.op {
-            Op::ImageSize(_) => {}
-            _ if ty.dim == Dim::Multisampled => return Err(Error::Unsupported("multisampled storage images".into())),
-            Op::ImageAtomic(_, op) if inst.ty.width != W32 || matches!(op, AtomicOp::FMin | AtomicOp::FMax) => {
-                return Err(Error::Unsupported("64-bit atomics, and float minima and maxima, on images".into()));
-            }
-            _ => {}
+        if matches!(inst.op, Op::ImageAtomic(_, op) if inst.ty.width != W32 || matches!(op, AtomicOp::FMin | AtomicOp::FMax))
+        {
+            return Err(Error::Unsupported("64-bit atomics, and float minima and maxima, on images".into()));
         }
         let converted = format.filter(|_| self.bindings.view(self.shader, image.resource).is_some());
         let mut args = SmallVec::<[Value; 8]>::from_slice(args);

@@ -4,10 +4,12 @@ mod arithmetic;
 mod geometry;
 mod image;
 mod memory;
+mod samples;
 mod stage;
 mod texture;
 
 pub use geometry::{CUT_BITS, VERTEX_COUNT, control_data_row_pairs};
+pub use samples::spread_samples;
 pub use texture::immediate_offsets;
 
 use crate::bindings::Bindings;

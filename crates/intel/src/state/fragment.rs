@@ -21,9 +21,6 @@ pub(super) fn fragment(
     settings: &Settings,
     packets: &mut Vec<Packet>,
 ) -> Result<(), Error> {
-    if launch.writes_stencil {
-        return Err(Error::Unsupported("a fragment shader that writes the stencil reference".into()));
-    }
     Error::check_limit("fragment attributes", launch.attributes.len() as u64, 32)?;
     let mut swizzles = SbeSwiz::default();
     for (swizzle, source_attribute) in swizzles.attributes.iter_mut().zip(0..vertex_attributes(launch)) {
@@ -141,6 +138,7 @@ fn extra(program: &Program, launch: &FragmentLaunch) -> PsExtra {
         },
         has_uav: program.writes_memory && launch.written_targets == 0,
         pulls_bary: launch.uses_pixel_interpolator,
+        computes_stencil: launch.writes_stencil,
         is_per_sample: launch.per_sample,
         attribute_enable: !launch.attributes.is_empty(),
         uses_source_w: launch.uses_w,

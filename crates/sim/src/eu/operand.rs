@@ -26,6 +26,8 @@ pub enum Place {
     Immediate(u64),
     /// `ce`, from this channel on.
     ChannelEnable(u32),
+    /// The low and the high dword of `tm0`.
+    Timestamp,
 }
 
 #[derive(Clone, Copy)]
@@ -54,7 +56,8 @@ impl Operand {
     }
 
     pub fn destination(dst: &Dst, lanes: usize) -> Result<Self> {
-        let writable = !matches!(dst.reg, Reg::Imm | Reg::ChannelEnable | Reg::State) && !dst.ty.is_vector();
+        let writable =
+            !matches!(dst.reg, Reg::Imm | Reg::ChannelEnable | Reg::State | Reg::Timestamp) && !dst.ty.is_vector();
         ensure!(writable, "writing {:?} is not modelled", dst.reg);
         Self::new(dst.reg, dst.ty, lanes, |lane| dst.lane_offset(lane))
     }
@@ -78,6 +81,7 @@ impl Operand {
             Reg::State => dwords(STATE, 4),
             Reg::Control => dwords(CONTROL, 1),
             Reg::ChannelEnable => (Place::ChannelEnable(0), 0, 4),
+            Reg::Timestamp => (Place::Timestamp, 0, 8),
             Reg::Acc(number) => (Place::Accumulator, usize::from(number) * register, 2 * register),
             Reg::Indirect { subreg, offset } => {
                 let place = Place::Indirect { word: usize::from(subreg % 16), row: 32, displacement: offset.into() };
@@ -123,6 +127,7 @@ impl Operand {
                 let mask = Cell { bits: thread.channels.active.into(), unknown: (!thread.dispatched).into() };
                 mask.map(|bits| bits >> first >> (8 * offset) & self.ty.imm_mask())
             }
+            Place::Timestamp => Cell { bits: thread.age >> (8 * offset) & self.ty.imm_mask(), unknown: 0 },
             Place::Null => Cell::UNDEFINED,
         })
     }
@@ -134,7 +139,7 @@ impl Operand {
             Place::Direct => thread.registers.set_cell(offset, self.ty.size(), cell),
             Place::Accumulator => thread.accumulator[offset] = cell,
             Place::Indirect { .. } => thread.registers.set_cell(self.address(thread, lane)?, self.ty.size(), cell),
-            Place::Null | Place::Immediate(_) | Place::ChannelEnable(_) => {}
+            Place::Null | Place::Immediate(_) | Place::ChannelEnable(_) | Place::Timestamp => {}
         }
         Ok(())
     }

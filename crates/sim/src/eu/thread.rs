@@ -36,7 +36,7 @@ pub struct Thread {
     at: usize,
     notifications: u32,
     /// Instructions since the thread started.
-    age: u64,
+    pub(super) age: u64,
     /// Of all the threads that have run here.
     stats: Stats,
 }

@@ -115,28 +115,28 @@ impl<'a> Tests<'a> {
     }
 
     /// Tests one sample at x, y and layer, and updates both buffers.
-    pub fn run(&self, position: [u32; 3], sample: u32, depth: Word, back_facing: bool) -> Result<bool> {
+    pub fn run(
+        &self,
+        position: [u32; 3],
+        sample: u32,
+        depth: Word,
+        reference: Option<u32>,
+        back_facing: bool,
+    ) -> Result<bool> {
         let locate = |surface: &Surface| surface.address(&surface.level(self.level), position, sample);
         let face = &self.faces[usize::from(back_facing)];
+        let reference = reference.unwrap_or(face.reference);
         let stencil =
             self.stencil.as_ref().and_then(locate).map(|address| (address, self.memory.load(address, 1).bits));
         let masked = |value: u32| (value & face.test_mask) as f32;
         let outcome = match self.depth.as_ref().and_then(|surface| Some((surface, locate(surface)?))) {
-            _ if stencil.is_some_and(|(_, old)| !passes(face.function, masked(face.reference), masked(old))) => 0,
+            _ if stencil.is_some_and(|(_, old)| !passes(face.function, masked(reference), masked(old))) => 0,
             Some((surface, address)) => 1 + usize::from(self.test_depth(surface, address, depth)?),
             None => 2,
         };
         if let Some((address, old)) = stencil {
-            let results = [
-                old,
-                0,
-                face.reference,
-                (old + 1).min(0xff),
-                old.saturating_sub(1),
-                old + 1,
-                old.wrapping_sub(1),
-                !old,
-            ];
+            let results =
+                [old, 0, reference, (old + 1).min(0xff), old.saturating_sub(1), old + 1, old.wrapping_sub(1), !old];
             let new = Word::known(results[face.operations[outcome] as usize]);
             self.memory.store(address, 1, Word::known(old).merge(new, face.write_mask))?;
         }

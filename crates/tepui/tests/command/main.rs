@@ -8,6 +8,7 @@ mod instructions;
 mod narrow;
 mod scripts;
 mod stats;
+mod tgsi;
 mod verify;
 
 use std::fs;

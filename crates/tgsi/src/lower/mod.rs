@@ -33,7 +33,14 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { optimize: true, exact: false, samples: 1, color_targets: 1, block_size: [64, 1, 1], lower_left_origin: true }
+        Self {
+            optimize: true,
+            exact: false,
+            samples: 1,
+            color_targets: 1,
+            block_size: [64, 1, 1],
+            lower_left_origin: true,
+        }
     }
 }
 

@@ -17,7 +17,9 @@ pub fn modes(program: &Program, options: &super::Options) -> Outcome<Modes> {
     match program.stage {
         Stage::Vertex => {}
         Stage::TessControl => modes.tessellation.output_vertices = Some(required(P::VerticesOut)?),
-        Stage::TessEval => modes.tessellation = tessellation(program, required(P::TessPrimitive)?, options.lower_left_origin),
+        Stage::TessEval => {
+            modes.tessellation = tessellation(program, required(P::TessPrimitive)?, options.lower_left_origin)
+        }
         Stage::Geometry => {
             modes.geometry = GeometryModes {
                 input_vertices: input_vertices(required(P::InputPrimitive)?),

@@ -6,10 +6,10 @@ mod instructions;
 mod print;
 
 use crate::error::{Outcome, invalid};
+use crate::keyword::Keyword;
 use crate::{Error, Item, Place, Program};
 use alloc::vec::Vec;
 use cursor::Cursor;
-use crate::keyword::Keyword;
 use tepui_ir::Stage;
 
 impl Program {

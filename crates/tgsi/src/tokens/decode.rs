@@ -47,7 +47,10 @@ impl Reader<'_> {
     fn program(&mut self) -> Outcome<Program> {
         self.item_start = self.position;
         let first = self.word()?;
-        require!(header::SIZE.get(first) == HEADER_WORDS, "this is not the header of TGSI tokens, whose first byte is 2");
+        require!(
+            header::SIZE.get(first) == HEADER_WORDS,
+            "this is not the header of TGSI tokens, whose first byte is 2"
+        );
         let end = self.item_start + 4 * (HEADER_WORDS + header::BODY.get(first)) as usize;
         self.item_start = self.position;
         let mut program = Program { stage: keyword(self.word()?)?, items: Vec::new(), places: Vec::new() };
@@ -57,7 +60,7 @@ impl Reader<'_> {
             program.items.push(self.item()?);
         }
         require!(self.position == end, "this item runs past the end that the header gives, at offset {end}");
-        
+
         Ok(program)
     }
 

@@ -30,7 +30,8 @@ pub fn run(context: &Context, renderer: &mut Renderer, path: &str) -> Result<()>
             ["compute", x, y, z] => dispatch(&mut stream, &mut buffers, [x.parse()?, y.parse()?, z.parse()?])?,
             ["probe", "ssbo", ty, unit, offset, op, ref values @ ..] => {
                 let found = &buffers[&unit.parse()?][offset.parse()?..];
-                probe(ty, found, values, if op == "~=" { tolerance } else { 0.0 }).context(format!("buffer {unit} at {offset}"))?;
+                probe(ty, found, values, if op == "~=" { tolerance } else { 0.0 })
+                    .context(format!("buffer {unit} at {offset}"))?;
             }
             _ => bail!("unknown command `{line}`"),
         }
@@ -48,7 +49,10 @@ fn dispatch(stream: &mut Stream, buffers: &mut BTreeMap<u32, Vec<u8>>, [x, y, z]
     stream.push(Command::LaunchGrid, &[1, 1, 1, x, y, z, 0, 0]);
     stream.push(Command::MemoryBarrier, &[u32::MAX]);
     stream.submit()?;
-    buffers.values_mut().zip(handles).try_for_each(|(bytes, handle)| stream.renderer.read(handle, [bytes.len() as u32, 1], bytes))
+    buffers
+        .values_mut()
+        .zip(handles)
+        .try_for_each(|(bytes, handle)| stream.renderer.read(handle, [bytes.len() as u32, 1], bytes))
 }
 
 fn encode(ty: &str, value: &str) -> Result<Vec<u8>> {
@@ -71,7 +75,11 @@ fn probe(ty: &str, mut found: &[u8], values: &[&str], tolerance: f64) -> Result<
     for value in values {
         let expected = encode(ty, value)?;
         let is_near = number(found).zip(number(&expected)).is_some_and(|(x, y)| (x - y).abs() <= tolerance);
-        ensure!(found.starts_with(&expected) || is_near, "expected {value}, found the bytes {:02x?}", &found[..expected.len()]);
+        ensure!(
+            found.starts_with(&expected) || is_near,
+            "expected {value}, found the bytes {:02x?}",
+            &found[..expected.len()]
+        );
         found = &found[expected.len()..];
     }
     Ok(())

@@ -105,7 +105,11 @@ impl Renderer {
     pub fn submit(&self, words: &[u32]) -> Result<()> {
         let status = call!(self.virgl_renderer_submit_cmd(words.as_ptr() => *const u32, CONTEXT => u32, words.len() as c_int => c_int) -> c_int);
         let log = take_log();
-        ensure!(status == 0 && log.is_empty(), "virglrenderer says: {}", log.lines().take(4).collect::<Vec<_>>().join(" / "));
+        ensure!(
+            status == 0 && log.is_empty(),
+            "virglrenderer says: {}",
+            log.lines().take(4).collect::<Vec<_>>().join(" / ")
+        );
         Ok(())
     }
 

@@ -42,7 +42,9 @@ fn link(renderer: &mut Renderer, programs: &[Program]) -> Result<()> {
 
 /// One shader that it has no opcode for, and one whose GLSL does not compile.
 fn notices_refusals(renderer: &mut Renderer) -> Result<()> {
-    for (instruction, is_fine) in [("MOV OUT[0], IMM[0]", true), ("UP2H OUT[0], IMM[0]", false), ("DSQRT OUT[0].xy, IMM[0]", false)] {
+    for (instruction, is_fine) in
+        [("MOV OUT[0], IMM[0]", true), ("UP2H OUT[0], IMM[0]", false), ("DSQRT OUT[0].xy, IMM[0]", false)]
+    {
         let text = format!("VERT\nEND\nFRAG\nDCL OUT[0], COLOR\nIMM UINT32 {{0, 0, 0, 0}}\n{instruction}\nEND");
         let linked = link(renderer, &Program::parse_all(&text)?);
         ensure!(linked.is_ok() == is_fine, "{instruction} gives {linked:?}");
@@ -53,7 +55,9 @@ fn notices_refusals(renderer: &mut Renderer) -> Result<()> {
 fn accepts_games(context: &Context, renderer: &mut Renderer) -> Result<()> {
     let list = fs::read_to_string(context.pipelines("pipelines.tsv"))?;
     let (mut accepted, mut all) = (0, 0);
-    for (name, shaders) in list.lines().filter(|row| row.starts_with("shaderdb/")).filter_map(|row| row.split_once('\t')) {
+    for (name, shaders) in
+        list.lines().filter(|row| row.starts_with("shaderdb/")).filter_map(|row| row.split_once('\t'))
+    {
         let programs = emit(context, shaders.split_whitespace().map(|name| context.pipelines(name)));
         match programs.and_then(|programs| link(renderer, &programs)) {
             Ok(()) => accepted += 1,

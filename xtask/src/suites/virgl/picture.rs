@@ -46,7 +46,8 @@ fn spelled(floats: impl IntoIterator<Item = f32>) -> String {
 }
 
 fn on_simulator(context: &Context) -> Result<Vec<u8>> {
-    let [vertex, fragment] = ["lit.vert", "lit.frag"].map(|name| fs::read_to_string(checkout().join("examples").join(name)));
+    let [vertex, fragment] =
+        ["lit.vert", "lit.frag"].map(|name| fs::read_to_string(checkout().join("examples").join(name)));
     let rows: String = VERTICES.map(|row| spelled(row) + "\n").concat();
     let texels = spelled(TEXELS.iter().flat_map(|texel| texel.to_le_bytes()).map(|byte| f32::from(byte) / 255.0));
     let script = format!(
@@ -71,7 +72,8 @@ fn on_virgl(context: &Context, renderer: &mut Renderer) -> Result<Vec<u8>> {
     const TRIANGLES: u32 = 4;
     const FIRST_TARGET: u32 = 1 << 2;
     let mut stream = Stream::new(renderer)?;
-    stream.shaders(&super::emit(context, ["lit.vert", "lit.frag"].map(|name| checkout().join("examples").join(name)))?)?;
+    stream
+        .shaders(&super::emit(context, ["lit.vert", "lit.frag"].map(|name| checkout().join("examples").join(name)))?)?;
     let target = set_target(&mut stream)?;
     set_inputs(&mut stream)?;
     stream.push(Command::Clear, &[FIRST_TARGET, 0, 0, 0, 0, 0, 0, 0]);

@@ -262,6 +262,7 @@ layouts! {
         input_coverage_mask_state: u32 = 1[1:0],
         has_uav: bool = 1[2:2],
         pulls_bary: bool = 1[3:3],
+        computes_stencil: bool = 1[5:5],
         is_per_sample: bool = 1[6:6],
         attribute_enable: bool = 1[8:8],
         uses_source_w: bool = 1[23:23],

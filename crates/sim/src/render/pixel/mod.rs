@@ -117,7 +117,8 @@ impl<'a> PixelStage<'a> {
             Wm::NAME,
             Clip::NAME
         );
-        let decides = extra.kills_pixel || extra.omask_present || extra.computed_depth_mode != ComputedDepth::Off;
+        let computes = extra.computed_depth_mode != ComputedDepth::Off || extra.computes_stencil;
+        let decides = extra.kills_pixel || extra.omask_present || computes;
         let needed = match wm.force_thread_dispatch_enable {
             FORCE_OFF => false,
             FORCE_ON => true,
@@ -148,7 +149,7 @@ impl<'a> PixelStage<'a> {
     #[inline(always)]
     pub fn add(&self, worker: &mut Worker, shape: &Shape, setup: &Setup, mut subspan: Subspan) -> Result {
         if self.tests_early && self.tests.are_on() {
-            (0..4).try_for_each(|pixel| self.test(shape, setup, &mut subspan, pixel, None))?;
+            (0..4).try_for_each(|pixel| self.test(shape, setup, &mut subspan, pixel, [None; 2]))?;
             if self.extra.input_coverage_mask_state == DEPTH_COVERAGE {
                 subspan.covered = subspan.alive;
             }
@@ -188,7 +189,15 @@ impl<'a> PixelStage<'a> {
     }
 
     /// Tests the samples of a pixel that are alive, at the shader's `depth` or else the primitive's.
-    fn test(&self, shape: &Shape, setup: &Setup, subspan: &mut Subspan, pixel: usize, depth: Option<Word>) -> Result {
+    fn test(
+        &self,
+        shape: &Shape,
+        setup: &Setup,
+        subspan: &mut Subspan,
+        pixel: usize,
+        [depth, stencil]: [Option<Word>; 2],
+    ) -> Result {
+        ensure!(stencil.is_none_or(|word| word.defined().is_some()), "the computed stencil reference is undefined");
         let [x, y] = subspan.position(pixel);
         for sample in ones(subspan.alive[pixel]) {
             let [right, down] = self.samples[sample].map(|sixteenths| f64::from(sixteenths) / 16.0);
@@ -200,6 +209,7 @@ impl<'a> PixelStage<'a> {
                 [x, y, setup.layer],
                 sample as u32,
                 Word::float(clamped).tainted(depth.unknown),
+                stencil.map(|word| word.bits),
                 setup.back_facing,
             )? {
                 subspan.alive[pixel] &= !(1 << sample);

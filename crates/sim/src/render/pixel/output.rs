@@ -27,6 +27,8 @@ struct Layout {
     color: usize,
     second_color: Option<usize>,
     depth: Option<usize>,
+    /// A byte for each lane.
+    stencil: Option<usize>,
 }
 
 impl<'a> Pixels<'a> {
@@ -42,7 +44,6 @@ impl<'a> Pixels<'a> {
         if call.has_header() {
             self.check_positions(call, half)?;
             flags = call.header(0, SOURCE0_ALPHA | STENCIL, "set of flags")?;
-            ensure!(flags & STENCIL == 0, "a computed stencil value is not modelled");
             blend_index = call.header(2, MAX_TARGETS as u32 - 1, "render target index")? as usize;
             enabled = call.header(15, self.lit >> half & 0xffff, "pixel mask")? << half;
         }
@@ -55,13 +56,16 @@ impl<'a> Pixels<'a> {
         let (first_alpha, sample_mask) = (take(flags & SOURCE0_ALPHA != 0, step), take(extra.omask_present, 1));
         let color = take(true, if colors == ColorLayout::Simd16Replicated { 1 } else { 4 * step }).unwrap_or(0);
         let (second_color, depth) = (take(dual, 4), take(extra.computed_depth_mode != ComputedDepth::Off, step));
+        let stencil = take(flags & STENCIL != 0, 1);
+        let agrees = stencil.is_some() == extra.computes_stencil && (stencil.is_none() || step == 1);
+        ensure!(agrees, "a write has a stencil value if {} says so, and then has eight lanes", PsExtra::NAME);
         ensure!(
             call.sent() == next,
             "the write sends {} registers, and by its descriptor and {} takes {next}",
             call.sent(),
             PsExtra::NAME
         );
-        Ok(Layout { first, step, enabled, blend_index, first_alpha, sample_mask, color, second_color, depth })
+        Ok(Layout { first, step, enabled, blend_index, first_alpha, sample_mask, color, second_color, depth, stencil })
     }
 
     /// The hardware takes the pixels' places from the header.
@@ -160,13 +164,9 @@ impl<'a> Pixels<'a> {
                 keep(Word::known(low_bits(count.min(samples))).tainted(alpha.unknown), "alpha")?;
             }
             if tests {
-                stage.test(
-                    self.shape,
-                    self.setup,
-                    subspan,
-                    pixel,
-                    layout.depth.map(|register| call.dword(register, lane)),
-                )?;
+                let byte = |register| call.dword(register, lane / 4).map(|bits| bits >> (8 * (lane % 4)) & 0xff);
+                let computed = [layout.depth.map(|register| call.dword(register, lane)), layout.stencil.map(byte)];
+                stage.test(self.shape, self.setup, subspan, pixel, computed)?;
             }
         }
         self.tested |= lanes << layout.first;

@@ -34,7 +34,10 @@ impl Arguments {
             Some("bin" | "krn") => self.check_machine_code(path),
             _ => match input::load_tgsi(path)? {
                 Some(module) => check_tgsi(&module),
-                None => Err(Failure::refused("cannot tell what it holds: the name must end in .asm, .bin, .tgsi or .tokens").about(path.display())),
+                None => Err(Failure::refused(
+                    "cannot tell what it holds: the name must end in .asm, .bin, .tgsi or .tokens",
+                )
+                .about(path.display())),
             },
         }
     }

@@ -18,7 +18,13 @@ enum Kind {
     TgsiTokens,
 }
 
-const EXTENSIONS: &[(&str, Kind)] = &[("spv", Kind::Spirv), ("spvasm", Kind::SpirvText), ("glsl", Kind::Glsl), ("tgsi", Kind::Tgsi), ("tokens", Kind::TgsiTokens)];
+const EXTENSIONS: &[(&str, Kind)] = &[
+    ("spv", Kind::Spirv),
+    ("spvasm", Kind::SpirvText),
+    ("glsl", Kind::Glsl),
+    ("tgsi", Kind::Tgsi),
+    ("tokens", Kind::TgsiTokens),
+];
 
 pub struct Input {
     pub modules: Vec<Module>,
