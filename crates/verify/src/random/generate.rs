@@ -5,6 +5,7 @@ use super::operations::{ATOMICS, OPERATIONS, Operation, Shape};
 use super::tree::{Action, Array, Case, Expression, Form, Jump, Program, Statement, Storage, Type, WORD};
 use crate::numbers;
 use fastrand::Rng;
+use spirv::Op;
 use tepui_ir::Width::{W8, W16, W32, W64};
 
 const NUMBER_TYPES: [Type; 6] =
@@ -47,6 +48,10 @@ fn simple(action: Action, operands: Vec<Expression>) -> Statement {
 
 fn word(value: u32) -> Expression {
     Expression::leaf(WORD, Form::Constant(value.into()))
+}
+
+fn binary(op: Op, ty: Type, a: Expression, b: Expression) -> Expression {
+    Expression { ty, form: Form::Operation(Operation::of(op)), operands: vec![a, b] }
 }
 
 impl Generator {
@@ -170,10 +175,46 @@ impl Generator {
     fn block_with_jump(&mut self, nesting: u32) -> Vec<Statement> {
         let mut block = self.block(nesting);
         if nesting > 0 && self.one_in(3) {
-            let jumps = [Jump::Break, Jump::Break, Jump::LeaveLoop, Jump::Continue, Jump::Continue, Jump::Return];
-            block.extend(self.pick(jumps).map(|jump| simple(Action::Jump(jump), Vec::new())));
+            block.extend(self.jump());
         }
         block
+    }
+
+    fn jump(&mut self) -> Option<Statement> {
+        let jumps = [Jump::Break, Jump::Break, Jump::LeaveLoop, Jump::Continue, Jump::Continue, Jump::Return];
+        self.pick(jumps).map(|jump| simple(Action::Jump(jump), Vec::new()))
+    }
+
+    /// Left to chance, few loops would be left early, and fewer would show in their results when.
+    fn loop_body(&mut self, nesting: u32) -> Vec<Statement> {
+        let mut body = self.block(nesting);
+        let mut additions: Vec<_> = (0..self.random.u32(..3)).map(|_| self.early_exit()).collect();
+        self.uniform = self.one_in(2);
+        additions.extend(self.pick_variable(WORD).map(|variable| {
+            let step = Expression::leaf(WORD, Form::Constant(self.bits(WORD)));
+            simple(
+                Action::Assign(variable),
+                vec![binary(Op::IAdd, WORD, Expression::leaf(WORD, Form::Variable(variable)), step)],
+            )
+        }));
+        for statement in additions {
+            body.insert(self.random.usize(..=body.len()), statement);
+        }
+        body
+    }
+
+    fn early_exit(&mut self) -> Statement {
+        self.uniform = self.one_in(4);
+        let condition = if self.one_in(3) {
+            self.expression(Type::Bool, 2)
+        } else {
+            let own = if self.uniform { self.expression(WORD, 1) } else { self.own_index() };
+            let round = binary(Op::BitwiseAnd, WORD, own, word(3));
+            binary(Op::ULessThan, Type::Bool, round, Expression::leaf(WORD, Form::Counter))
+        };
+        let mut arms = [(); 2].map(|()| (0..self.random.u32(..2)).map(|_| self.assignment()).collect::<Vec<_>>());
+        arms[self.random.usize(..2)].extend(self.jump());
+        Statement { action: Action::If, operands: vec![condition], blocks: arms.into() }
     }
 
     fn statement(&mut self, nesting: u32) -> Statement {
@@ -208,7 +249,7 @@ impl Generator {
             5..8 => {
                 let count = if self.one_in(3) { word(self.random.u32(..5)) } else { self.expression(WORD, 1) };
                 let step = (0..self.random.u32(..2)).map(|_| self.assignment()).collect();
-                (Action::Loop { tests_last: self.one_in(3) }, Some(count), vec![self.block(nesting), step])
+                (Action::Loop { tests_last: self.one_in(3) }, Some(count), vec![self.loop_body(nesting), step])
             }
             8 => {
                 let (selector, cases) = (self.expression(WORD, 1), self.cases());
@@ -239,7 +280,7 @@ impl Generator {
         let takes_atomics = |array: &Array| array.storage.is_sliced() || array.storage == Storage::Sums;
         let array = self.pick_array(|array| takes_atomics(array) && array.ty == WORD && array.components == 1)?;
         let (op, variable) = match self.program.arrays[array].storage {
-            Storage::Sums => (spirv::Op::AtomicIAdd, None),
+            Storage::Sums => (Op::AtomicIAdd, None),
             _ => (*self.pick(ATOMICS)?, self.pick_variable(WORD)),
         };
         Some(simple(Action::Atomic { array, op, variable }, vec![self.index(1), self.expression(WORD, 1)]))
@@ -309,8 +350,7 @@ impl Generator {
 
     /// An index that differs in each invocation.
     fn own_index(&mut self) -> Expression {
-        let operands = vec![Expression::leaf(WORD, Form::LocalIndex), word(self.random.u32(..64))];
-        Expression { ty: WORD, form: Form::Operation(Operation::ADD), operands }
+        binary(Op::IAdd, WORD, Expression::leaf(WORD, Form::LocalIndex), word(self.random.u32(..64)))
     }
 
     /// Fails if the operation that is picked cannot give `ty`.

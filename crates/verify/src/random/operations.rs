@@ -146,5 +146,10 @@ pub const ATOMICS: &[Op] = &[
 ];
 
 impl Operation {
-    pub const ADD: &Self = &Self { instruction: Instruction::Op(Op::IAdd), shape: Shape::Int(2), weight: 0 };
+    /// # Panics
+    /// If `op` is not in the table.
+    pub fn of(op: Op) -> &'static Self {
+        let is_it = |row: &&Self| matches!(row.instruction, Instruction::Op(other) if other == op);
+        OPERATIONS.iter().find(is_it).expect("the op is in the table")
+    }
 }
