@@ -253,6 +253,13 @@ impl AluOp {
         }
     }
 
+    /// Whether a kernel's result may differ from [`Self::eval`]'s, so that an exact instruction must not be folded.
+    pub fn is_approximate(self, width: Width) -> bool {
+        use AluOp::*;
+        matches!(self, FDiv | FLerp | FRsq | FExp2 | FLog2 | FPow | FSin | FCos)
+            || matches!(self, FRcp | FSqrt) && width == Width::W64
+    }
+
     /// The value that leaves the other operand unchanged, for the ops that subgroups reduce with.
     pub fn identity(self, width: Width) -> Option<Scalar> {
         Some(match self {

@@ -127,7 +127,7 @@ impl Builder {
     pub fn alu_at(&mut self, op: AluOp, width: Width, args: &[Value]) -> Value {
         debug_assert_eq!(args.len(), op.arity(), "{}", op.name());
         let is_constant = |value: Value| matches!(self.func[value].op, Op::Const(_));
-        if args.iter().all(|&arg| is_constant(arg)) {
+        if args.iter().all(|&arg| is_constant(arg)) && !(self.exact && op.is_approximate(width)) {
             return self.fold(op, width, args);
         }
         let mut ordered: [Value; 4] = core::array::from_fn(|index| args[index.min(args.len() - 1)]);

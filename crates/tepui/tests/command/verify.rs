@@ -11,6 +11,13 @@ fn each_word_that_is_written_counts() {
 }
 
 #[test]
+fn constants_that_unrolling_exposes_are_approximated_as_variables_are() {
+    let body =
+        "for (int i = 3; i < 12; i++) x[16 * gl_GlobalInvocationID.x + i] = floatBitsToUint(inversesqrt(i) / i);";
+    Folder::new().write("a.comp", format!("{BUFFER} void main() {{ {body} }}")).tepui("verify a.comp").quiet();
+}
+
+#[test]
 fn stages_are_compared_alone_and_together() {
     let folder = Folder::new();
     for arguments in ["lit.vert", "lit.frag --simd 32", "lit.vert lit.frag -O0"] {

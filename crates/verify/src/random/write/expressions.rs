@@ -50,12 +50,6 @@ impl Writer<'_> {
                 let is_unsafe = self.value(Op::ULessThan, Type::Bool, operands![successor, two]);
                 *divisor = self.value(Op::Select, ty, operands![is_unsafe, two, *divisor]);
             }
-            (Shape::Approximate(..), [.., last]) => {
-                // Folding would give the true value. This factor is 1, which the compiler cannot know.
-                let one = self.built_in(BuiltIn::NumWorkgroups, Some(1));
-                let one = self.value(Op::ConvertUToF, ty, operands![one]);
-                *last = self.value(Op::FMul, ty, operands![*last, one]);
-            }
             (Shape::Shift, [_, count]) => *count = self.with_word(Op::BitwiseAnd, *count, ty.width().bits() - 1),
             (Shape::Field(_), [.., offset, count]) => {
                 *offset = self.with_word(Op::BitwiseAnd, *offset, 31);
