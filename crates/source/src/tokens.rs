@@ -45,8 +45,9 @@ pub fn significant(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Replaces the characters that GLSL lacks by one that glslang refuses cleanly: it would stop reading at a zero, and
-/// quote half of a longer character in its log.
+/// quote half of a longer character in its log. Every line then ends in `\n`.
 pub fn printable(text: &str) -> String {
+    let text = &text.replace("\r\n", "\n").replace('\r', "\n");
     let is_foreign = |token: &str| token.starts_with(|c: char| !c.is_ascii());
     split(text).map(|token| if is_foreign(token) { "@" } else { token }).collect::<String>().replace('\0', "@")
 }

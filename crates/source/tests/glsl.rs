@@ -38,7 +38,7 @@ fn an_error_shows_its_line_in_every_version() {
 #[test]
 fn text_as_people_save_it_gives_the_same_module() {
     let clean = "#version 450\n// cafe\nshared int x;\nvoid main() { x = __LINE__; }\n";
-    let saved = "\u{feff}#version 450\r\n// café\r\nshared\tint x;\r\nvoid main() { x = __LINE__; }";
+    let saved = "\u{feff}#version 450\r\n// café\rshared\tint x;\r\nvoid main() { x = __LINE__; }";
     for options in [Options::default(), OPENGL] {
         assert_eq!(compute(saved, &options).unwrap(), compute(clean, &options).unwrap());
     }

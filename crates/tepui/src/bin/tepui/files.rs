@@ -18,7 +18,7 @@ pub fn read_text(path: &Path) -> Result<String, Failure> {
 
 /// The text without a byte-order mark, and with lines that end in `\n`.
 pub fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Writes to standard output. A reader that has gone is no failure: the exit status still tells the result.

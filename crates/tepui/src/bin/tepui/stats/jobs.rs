@@ -62,7 +62,7 @@ fn in_list(list: &Path) -> Result<Vec<Job>, Failure> {
     }
     let folder = list.parent().unwrap_or(list);
     let job = |Listed { name, shaders }| Job {
-        name,
+        name: if name.is_empty() { shaders.clone() } else { name },
         work: Work::Shaders(shaders.split_whitespace().map(|shader| folder.join(shader)).collect()),
     };
     Ok(read_tsv(list, &files::read_text(list)?)?.into_iter().map(job).collect())
