@@ -22,6 +22,12 @@ pub fn beyond_virgl(program: &Program) -> Vec<String> {
         };
         found.extend(name.filter(|name| !found.contains(name)));
     }
+    let has = |opcodes: [Opcode; 2]| {
+        program.instructions().any(|it| opcodes.contains(&it.opcode) && it.registers().all(|it| it.file != File::Image))
+    };
+    if has([Opcode::ATOMIMIN, Opcode::ATOMIMAX]) && has([Opcode::ATOMUMIN, Opcode::ATOMUMAX]) {
+        found.push("signed atomics beside unsigned ones".into());
+    }
     found
 }
 
@@ -115,7 +121,19 @@ fn flaw(it: &Instruction) -> Option<String> {
             let (values, field) = it.srcs.split_at(it.srcs.len().saturating_sub(2));
             agrees(values, |rank| rank) && agrees(field, |_| 0)
         }
-        _ => true,
+        _ => has_plain_doubles(it, mask),
     };
     (!is_right).then(|| format!("{opcode} with channels that differ"))
+}
+
+/// It computes one double, rightly only in `xy`, and applies the swizzle of a double twice.
+fn has_plain_doubles(it: &Instruction, mask: Mask) -> bool {
+    let Meaning::Scalar((sources, result), _) = it.opcode.info().meaning else { return true };
+    let is_stable = |src: &Src| src.swizzle[..2].iter().all(|&channel| src.swizzle[usize::from(channel)] == channel);
+    let reads_rightly = sources[0] != Type::Double || it.srcs.iter().all(is_stable);
+    match (sources[0], result) {
+        (_, Type::Double) => reads_rightly && mask == Mask(0b11),
+        (Type::Double, _) => reads_rightly && matches!(mask, Mask(0b01 | 0b10)),
+        _ => true,
+    }
 }

@@ -12,6 +12,13 @@ pub fn run(context: &Context, renderer: &mut Renderer, path: &str) -> Result<()>
     let script = fs::read_to_string(path)?;
     let (_, rest) = script.split_once("[compute shader tgsi]").context("no shader")?;
     let (shader, test) = rest.split_once("[test]").context("no test")?;
+    run_shader(context, renderer, shader, test)?;
+    // A property that virglrenderer refuses has the shader rebuilt even if it is fit.
+    let unfit = shader.replacen("COMP", "COMP\nPROPERTY NEXT_SHADER COMP", 1);
+    run_shader(context, renderer, &unfit, test).context("once rebuilt")
+}
+
+fn run_shader(context: &Context, renderer: &mut Renderer, shader: &str, test: &str) -> Result<()> {
     let file = context.scratch.path().join("virgl.tgsi");
     fs::write(&file, shader)?;
     let mut stream = Stream::new(renderer)?;

@@ -29,7 +29,7 @@ const TEXELS: [u32; 4] = [0xff20_40ff, 0xff40_ff20, 0xffff_8040, 0xffe0_e0e0];
 
 pub fn compare(context: &Context, renderer: &mut Renderer) -> Result<()> {
     let (theirs, ours) = (on_virgl(context, renderer)?, on_simulator(context)?);
-    let colors: HashSet<_> = ours.chunks(4).collect();
+    let colors: HashSet<_> = ours.chunks(3).collect();
     ensure!(ours.len() == theirs.len() && colors.len() > 1000, "the picture has only {} colours", colors.len());
     let worst = ours.iter().zip(&theirs).map(|(a, b)| a.abs_diff(*b)).max().unwrap_or(0);
     println!("the pictures, of {} colours, differ by at most {worst}/255", colors.len());
@@ -63,7 +63,7 @@ fn on_simulator(context: &Context) -> Result<Vec<u8>> {
     let [path, image] = ["lit.shader_test", "lit.png"].map(|name| context.scratch.path().join(name));
     fs::write(&path, script)?;
     output(context.tepui("test").arg(path).arg("--image").arg(&image))?;
-    let mut pixels = vec![0; (4 * SIZE * SIZE) as usize];
+    let mut pixels = vec![0; (3 * SIZE * SIZE) as usize];
     png::Decoder::new(BufReader::new(File::open(image)?)).read_info()?.next_frame(&mut pixels)?;
     Ok(pixels)
 }
@@ -81,7 +81,7 @@ fn on_virgl(context: &Context, renderer: &mut Renderer) -> Result<Vec<u8>> {
     stream.submit()?;
     let mut pixels = vec![0; (4 * SIZE * SIZE) as usize];
     stream.renderer.read(target, [SIZE; 2], &mut pixels)?;
-    Ok(pixels)
+    Ok(pixels.chunks(4).flat_map(|rgba| &rgba[..3]).copied().collect())
 }
 
 fn set_target(stream: &mut Stream) -> Result<u32> {
