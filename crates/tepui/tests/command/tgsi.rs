@@ -31,10 +31,11 @@ fn a_carry_or_a_borrow_takes_no_comparison() {
         ("s = a + b; c = v.z; if (s < a) c++;", "addc"),
         ("s = uaddCarry(a, b, c);", "addc"),
         ("s = a - b; c = uint(s > a);", "subb"),
-        ("s = a - b; c = v.z; if (a < b) c--;", "subb"),
         ("s = a - b; c = uint(a < b);", "subb"),
         ("c = uint(b > a); s = a - b;", "subb"),
         ("s = usubBorrow(a, b, c);", "subb"),
+        ("uint t = a + b; s = t + v.z; c = uint(t < a || s < t);", "addc"),
+        ("uint t = a - b; s = t - v.z; c = uint(a < b || t < v.z);", "subb"),
     ];
     for (statements, opcode) in cases {
         folder.write("carry.comp", compute(statements));

@@ -193,7 +193,10 @@ type Elsewhere<'a> = Option<(SamplePoint, &'a [Value])>;
 impl Lowering<'_> {
     /// Whether the IR can index this file.
     fn is_addressable(&self, file: File) -> bool {
-        matches!((self.program.stage, file), (Stage::TessControl, _) | (Stage::TessEval | Stage::Geometry, File::Input))
+        matches!(
+            (self.program.stage, file),
+            (Stage::TessControl, File::Output) | (Stage::TessControl | Stage::TessEval | Stage::Geometry, File::Input)
+        )
     }
 
     /// The port that a register counts from, how many it can reach, and the operands for its vertex and slot.
@@ -229,10 +232,6 @@ impl Lowering<'_> {
             chosen = self.b.alu(AluOp::Select, args);
         }
         Ok(chosen)
-    }
-
-    pub(super) fn read_system_value(&mut self, register: &Register, channel: u8) -> Outcome<Value> {
-        self.choose_port(register, channel, None)
     }
 
     fn read_port(&mut self, port: &Port, channel: u8, elsewhere: Elsewhere) -> Outcome<Value> {

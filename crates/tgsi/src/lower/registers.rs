@@ -117,7 +117,6 @@ impl Lowering<'_> {
             }),
             File::Immediate => self.read_immediate(register.index, channel),
             File::Constant => self.read_constant(register, channel),
-            File::SystemValue => self.read_system_value(register, channel),
             _ => self.read_varying(register, channel),
         }
     }

@@ -84,6 +84,6 @@ impl Lowering<'_> {
 
     /// 64 bits, of which no subgroup needs the upper half.
     fn subgroup_mask(&mut self, which: Invocations, channel: u8) -> Value {
-        if channel % 2 == 0 { derived::subgroup_mask(&mut self.b, which) } else { self.b.u32(0) }
+        if channel.is_multiple_of(2) { derived::subgroup_mask(&mut self.b, which) } else { self.b.u32(0) }
     }
 }

@@ -13,8 +13,8 @@ opcodes! {
     /// The upper 32 bits of the 64-bit product of two unsigned integers. `UMUL` gives the lower 32.
     UMUL_HI 181 (1, 2) Componentwise "dst = (u64(a) * u64(b)) >> 32" = alu(INTS, UMulHigh),
         ["0xffffffff, 0xffffffff -> 0xfffffffe", "0xffffffff, 1 -> 0", "0x80000000, 6 -> 3"];
-    /// Signed bit-field extract. Takes `bits` bits from `offset` up, and fills the rest of the result with copies of the
-    /// field's top bit, so the field is read as a two's complement number. `UBFE` fills with zeros.
+    /// Signed bit-field extract. Takes `bits` bits from `offset` up, and fills the rest of the result with copies of
+    /// the field's top bit, so the field is read as a two's complement number. `UBFE` fills with zeros.
     IBFE 184 (1, 3) Componentwise
         "value, offset, bits = a, b, c\n\
          if bits == 0: dst = 0\n\
@@ -44,8 +44,8 @@ opcodes! {
     /// The position of the lowest 1, or -1 if there is none.
     LSB 189 (1, 1) Componentwise "dst = lowest i where a.bit[i] == 1, else -1" = alu(INTS, FindLsb),
         ["0x50 -> 4", "0x80000000 -> 31", "0 -> -1"];
-    /// The position of the highest bit that differs from the sign: the highest 0 of a negative number, and the highest 1
-    /// of a positive one. It is -1 when all bits are equal, which is for 0 and for -1.
+    /// The position of the highest bit that differs from the sign: the highest 0 of a negative number, and the highest
+    /// 1 of a positive one. It is -1 when all bits are equal, which is for 0 and for -1.
     IMSB 190 (1, 1) Componentwise "dst = highest i where a.bit[i] != a.bit[31], else -1" = alu(INTS, IFindMsb),
         ["0x50 -> 6", "0xffffff0f -> 7", "0x80000000 -> 30", "0 -> -1", "-1 -> -1"];
     /// The position of the highest 1, or -1 if there is none. Unlike `IMSB`, it counts bit 31 as any other.

@@ -17,7 +17,8 @@ opcodes! {
     /// Multiplies.
     MUL 7 (1, 2) Componentwise "dst = a * b" = alu(FLOATS, FMul), ["1.5, -2.0 -> -3.0"];
     /// Multiplies and adds, with or without rounding the product.
-    MAD 16 (1, 3) Componentwise "dst = a * b + c" = each(FLOATS, |b, s| mul_add(b, s[0], s[1], s[2])), ["2.0, 3.0, 1.0 -> 7.0"];
+    MAD 16 (1, 3) Componentwise "dst = a * b + c" = each(FLOATS, |b, s| mul_add(b, s[0], s[1], s[2])),
+        ["2.0, 3.0, 1.0 -> 7.0"];
     /// Multiplies and adds, rounding only once.
     FMA 19 (1, 3) Componentwise "dst = a * b + c" = alu(FLOATS, FFma), ["2.0, 3.0, 1.0 -> 7.0"];
     /// Divides.
@@ -52,7 +53,8 @@ opcodes! {
     /// What rounding down leaves.
     FRC 24 (1, 1) Componentwise "dst = a - floor(a)" = alu(FLOATS, FFract), ["(1.25 -1.25) -> (0.25 0.75)"];
     /// Rounds down to a signed integer, for an `ADDR` register.
-    ARL 0 (1, 1) Componentwise "dst = int(floor(a))" = each(TO_INT, |b, s| address(b, FFloor, s[0])), ["(2.75 -0.5) -> (2 -1)"];
+    ARL 0 (1, 1) Componentwise "dst = int(floor(a))" = each(TO_INT, |b, s| address(b, FFloor, s[0])),
+        ["(2.75 -0.5) -> (2 -1)"];
     /// Rounds to the nearest signed integer, for an `ADDR` register.
     ARR 61 (1, 1) Componentwise "dst = int(round(a))" = each(TO_INT, |b, s| address(b, FRoundEven, s[0])),
         ["(2.75 -0.25) -> (3 0)"];
@@ -80,7 +82,8 @@ opcodes! {
     DP3 9 (1, 2) Replicated "dst = a.x * b.x + a.y * b.y + a.z * b.z" = Meaning::Vector(Float, dot_product::<3>),
         ["(1.0 2.0 3.0 4.0), 2.0 -> 12.0"];
     /// The dot product of all four channels.
-    DP4 10 (1, 2) Replicated "dst = a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w" = Meaning::Vector(Float, dot_product::<4>),
+    DP4 10 (1, 2) Replicated "dst = a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w"
+        = Meaning::Vector(Float, dot_product::<4>),
         ["(1.0 2.0 3.0 4.0), 2.0 -> 20.0"];
 
     /// The ambient, diffuse and specular factors of a light, from N·L in `x`, N·H in `y` and the shininess in `w`.
@@ -93,7 +96,8 @@ opcodes! {
         = Meaning::Vector(Float, |b, s| [b.float(W32, 1.0), b.alu(FMul, [s[0][1], s[1][1]]), s[0][2], s[1][3]]),
         ["16.0, 0.25 -> (1.0 4.0 16.0 0.25)"];
     /// Two to a power, whole and in parts.
-    EXP 5 (1, 1) PerChannel "dst = (2 ** floor(a.x), a.x - floor(a.x), 2 ** a.x, 1)" = Meaning::Vector(Float, exponential),
+    EXP 5 (1, 1) PerChannel "dst = (2 ** floor(a.x), a.x - floor(a.x), 2 ** a.x, 1)"
+        = Meaning::Vector(Float, exponential),
         ["3.0 -> (8.0 0.0 8.0 1.0)", "2.5 -> (4.0 0.5)"];
     /// The logarithm to base two of a magnitude, whole and in parts.
     LOG 6 (1, 1) PerChannel "e = floor(log2(abs(a.x)))\ndst = (e, abs(a.x) / 2 ** e, log2(abs(a.x)), 1)"
@@ -156,7 +160,8 @@ opcodes! {
     /// How much a value changes from one row of pixels to the next. A whole quad may share one answer.
     DDY 38 (1, 1) Componentwise "dst = a(second row) - a(first row)" = each(FLOATS, derivative::<true, false>);
     /// As `DDX`, with an answer for each row of the quad.
-    DDX_FINE 79 (1, 1) Componentwise "dst = a(right, this row) - a(left, this row)" = each(FLOATS, derivative::<false, true>);
+    DDX_FINE 79 (1, 1) Componentwise "dst = a(right, this row) - a(left, this row)"
+        = each(FLOATS, derivative::<false, true>);
     /// As `DDY`, with an answer for each column of the quad.
     DDY_FINE 80 (1, 1) Componentwise "dst = a(this column, second row) - a(this column, first row)"
         = each(FLOATS, derivative::<true, true>);

@@ -25,7 +25,8 @@ opcodes! {
     BRK 73 (0, 0) None "break" = Special;
     /// Starts the next round of the innermost loop.
     CONT 96 (0, 0) None "continue" = Special;
-    /// Jumps to the `CASE` with the same bits, or else to `DEFAULT`. As in C, one case runs on into the next until a `BRK`.
+    /// Jumps to the `CASE` with the same bits, or else to `DEFAULT`. As in C, one case runs on into the next until a
+    /// `BRK`.
     SWITCH 141 (0, 1) None "switch a.x:" = Special;
     /// A place to jump to in a switch. The source is an immediate.
     CASE 142 (0, 1) None "case a.x:" = Special;
@@ -33,8 +34,8 @@ opcodes! {
     DEFAULT 143 (0, 0) None "default:" = Special;
     /// Closes a switch.
     ENDSWITCH 144 (0, 0) None "end switch" = Special;
-    /// Calls a subroutine, which shares all registers. In `CAL :9`, the label counts instructions from 0 to its `BGNSUB`.
-    /// Recursion is refused.
+    /// Calls a subroutine, which shares all registers. In `CAL :9`, the label counts instructions from 0 to its
+    /// `BGNSUB`. Recursion is refused.
     CAL 63 (0, 0) None "call label" = Special;
     /// Returns from a subroutine, or ends the main program.
     RET 64 (0, 0) None "return" = Special;
@@ -54,7 +55,8 @@ opcodes! {
     /// Discards the fragment, but keeps running so that its neighbours have derivatives. It stores nothing more.
     DEMOTE 31 (0, 0) None "helper = true" = Special;
     /// Whether the invocation runs only for its neighbours' derivatives. `DEMOTE` changes the answer.
-    READ_HELPER 35 (1, 0) Componentwise "dst = helper ? ~0 : 0" = each(INTS, |b, _| b.emit(Op::System(SystemValue::IsHelper), W1, &[]));
+    READ_HELPER 35 (1, 0) Componentwise "dst = helper ? ~0 : 0"
+        = each(INTS, |b, _| b.emit(Op::System(SystemValue::IsHelper), W1, &[]));
     /// A fragment shader's input, at a point that the primitive covers.
     INTERP_CENTROID 192 (1, 1) Other "dst = a at the centroid" = Special;
     /// A fragment shader's input, at a numbered sample.
@@ -67,8 +69,8 @@ opcodes! {
     ENDPRIM 98 (0, 1) None "stream[a.x].end_strip()" = Special;
     /// Waits until the whole work group or patch is here, and its shared memory or outputs are written.
     BARRIER 166 (0, 0) None "wait for all invocations" = Special;
-    /// Finishes earlier accesses before later ones. The source is an immediate, with 1 for buffers, 2 for counters, 4 for
-    /// images, 8 for shared memory, and 16 if only the work group needs to see them.
+    /// Finishes earlier accesses before later ones. The source is an immediate, with 1 for buffers, 2 for counters, 4
+    /// for images, 8 for shared memory, and 16 if only the work group needs to see them.
     MEMBAR 112 (0, 1) None "fence(a.x)" = Special;
     /// A 64-bit time that never counts down, in no fixed unit.
     CLOCK 33 (1, 0) Other "dst.xy = now" = Meaning::Vector(Int, clock);
@@ -85,7 +87,8 @@ opcodes! {
         [low, high, low, high]
     });
     /// The value that the lowest active invocation has.
-    READ_FIRST 106 (1, 1) Componentwise "dst = first(a)" = each(INTS, |b, s| b.emit(Op::Subgroup(SubgroupOp::ReadFirst), W32, s));
+    READ_FIRST 106 (1, 1) Componentwise "dst = first(a)"
+        = each(INTS, |b, s| b.emit(Op::Subgroup(SubgroupOp::ReadFirst), W32, s));
     /// The value that a numbered invocation has.
     READ_INVOC 76 (1, 2) Componentwise "dst = a(b.x)"
         = Meaning::Vector(Int, |b, s| s[0].map(|x| b.emit(Op::Subgroup(SubgroupOp::Shuffle), W32, &[x, s[1][0]])));

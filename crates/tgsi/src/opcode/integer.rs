@@ -23,7 +23,8 @@ opcodes! {
     /// The magnitude of a signed integer.
     IABS 159 (1, 1) Componentwise "dst = a < 0 ? -a : a" = alu(INTS, IAbs), ["(-5 5) -> (5 5)"];
     /// The sign, as -1, 0 or 1.
-    ISSG 160 (1, 1) Componentwise "dst = a > 0 ? 1 : a < 0 ? -1 : 0" = each(INTS, |b, s| isign(b, s[0])), ["(-5 0 5) -> (-1 0 1)"];
+    ISSG 160 (1, 1) Componentwise "dst = a > 0 ? 1 : a < 0 ? -1 : 0" = each(INTS, |b, s| isign(b, s[0])),
+        ["(-5 0 5) -> (-1 0 1)"];
     /// Signed division, toward zero. Undefined for a zero divisor.
     IDIV 120 (1, 2) Componentwise "dst = trunc(a / b)" = alu(INTS, IDiv), ["(7 -7), 2 -> (3 -3)"];
     /// The remainder of `IDIV`, which has the sign of `a`.
@@ -32,7 +33,8 @@ opcodes! {
     UDIV 130 (1, 2) Componentwise "dst = b == 0 ? ~0 : floor(a / b)" = each(INTS, |b, s| divide(b, UDiv, s)),
         ["0xffffffff, (2 0) -> (0x7fffffff 0xffffffff)"];
     /// The unsigned remainder. A zero divisor gives all ones.
-    UMOD 134 (1, 2) Componentwise "dst = b == 0 ? ~0 : a % b" = each(INTS, |b, s| divide(b, UMod, s)), ["7, (4 0) -> (3 0xffffffff)"];
+    UMOD 134 (1, 2) Componentwise "dst = b == 0 ? ~0 : a % b" = each(INTS, |b, s| divide(b, UMod, s)),
+        ["7, (4 0) -> (3 0xffffffff)"];
     /// The smaller, signed.
     IMIN 122 (1, 2) Componentwise "dst = min(a, b)" = alu(INTS, IMin), ["-1, 1 -> -1"];
     /// The larger, signed.

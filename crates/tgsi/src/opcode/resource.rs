@@ -44,7 +44,8 @@ opcodes! {
         = lookup(Gather(0), Zero);
     /// Asks which level of detail `TEX` would use, without sampling. `y` is what the derivatives give. `x` is what is
     /// left of that after the sampler's limits and its mipmap filter.
-    LODQ 183 (1, 2) Other samples "lod = log2(texels per pixel at a)\ndst.xy = (level read for lod, lod)" = lookup(QueryLod, Zero);
+    LODQ 183 (1, 2) Other samples "lod = log2(texels per pixel at a)\ndst.xy = (level read for lod, lod)"
+        = lookup(QueryLod, Zero);
     /// The size of a level, as integers: the extents and then the layers. `w` is the number of levels.
     TXQ 95 (1, 2) Other samples "dst.xyz = size(b, level = a.x)\ndst.w = levels(b)" = lookup(Size, Channel(0));
     /// How many samples a texel has.
@@ -90,7 +91,8 @@ opcodes! {
     STORE 162 (1, 2) Other "image:  dst[a] = b\nbuffer: dst[a.x + 4 * i] = b[i]" = Store;
     /// The size of a buffer in bytes, or an image's extents and layers with its samples in `w`.
     RESQ 105 (1, 1) Other "dst = size(a)" = Special;
-    /// Adds to a word of a resource in one indivisible step. Like every atomic opcode, it returns what the word held before.
+    /// Adds to a word of a resource in one indivisible step. Like every atomic opcode, it returns what the word held
+    /// before.
     ATOMUADD 167 (1, 3) Other "dst = a[b]; a[b] = dst + c.x" = atomic(AtomicOp::Add);
     /// Atomically adds a float.
     ATOMFADD 103 (1, 3) Other "dst = a[b]; a[b] = dst + c.x" = atomic(AtomicOp::FAdd);
@@ -113,7 +115,8 @@ opcodes! {
     /// Atomically keeps the larger, signed.
     ATOMIMAX 176 (1, 3) Other "dst = a[b]; a[b] = max(dst, c.x)" = atomic(AtomicOp::IMax);
     /// Atomically counts up, from `c.x` back to 0.
-    ATOMINC_WRAP 250 (1, 3) Other "dst = a[b]; a[b] = dst >= c.x ? 0 : dst + 1" = Meaning::Atomic(Update::Computed(count_up));
+    ATOMINC_WRAP 250 (1, 3) Other "dst = a[b]; a[b] = dst >= c.x ? 0 : dst + 1"
+        = Meaning::Atomic(Update::Computed(count_up));
     /// Atomically counts down, from 0 back to `c.x`.
     ATOMDEC_WRAP 251 (1, 3) Other "dst = a[b]; a[b] = dst == 0 or dst > c.x ? c.x : dst - 1"
         = Meaning::Atomic(Update::Computed(count_down));

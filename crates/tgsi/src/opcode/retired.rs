@@ -11,14 +11,17 @@ opcodes! {
      takes the first five. `KIL` and `KILP` are read as `KILL_IF` and `KILL`.";
 
     /// Subtracts floats.
-    SUB (RETIRED + 17) (1, 2) Componentwise "dst = a - b" = each(FLOATS, |b, s| fsub(b, s[0], s[1])), ["1.5, 2.0 -> -0.5"];
+    SUB (RETIRED + 17) (1, 2) Componentwise "dst = a - b" = each(FLOATS, |b, s| fsub(b, s[0], s[1])),
+        ["1.5, 2.0 -> -0.5"];
     /// The magnitude of a float.
     ABS (RETIRED + 33) (1, 1) Componentwise "dst = abs(a)" = alu(FLOATS, FAbs), ["-1.5 -> 1.5"];
     /// The cross product.
-    XPD (RETIRED + 31) (1, 2) PerChannel "dst.xyz = a.yzx * b.zxy - a.zxy * b.yzx\ndst.w = 1" = Meaning::Vector(Float, cross_product),
+    XPD (RETIRED + 31) (1, 2) PerChannel "dst.xyz = a.yzx * b.zxy - a.zxy * b.yzx\ndst.w = 1"
+        = Meaning::Vector(Float, cross_product),
         ["(1.0 2.0 3.0), (4.0 5.0 7.0) -> (-1.0 5.0 -3.0 1.0)"];
     /// The dot product of a point, whose `w` is taken as 1, and a plane.
-    DPH (RETIRED + 35) (1, 2) Replicated "dst = a.x * b.x + a.y * b.y + a.z * b.z + b.w" = Meaning::Vector(Float, |b, s| {
+    DPH (RETIRED + 35) (1, 2) Replicated "dst = a.x * b.x + a.y * b.y + a.z * b.z + b.w"
+        = Meaning::Vector(Float, |b, s| {
         let sum = dot(b, &s[0][..3], &s[1][..3]);
         [b.alu(FAdd, [sum, s[1][3]]); 4]
     }), ["(1.0 2.0 3.0 9.0), 2.0 -> 14.0"];
@@ -38,14 +41,16 @@ opcodes! {
         [b.alu(FAdd, [sum, s[2][0]]); 4]
     }), ["(1.0 2.0), 2.0, 0.5 -> 6.5"];
     /// Keeps a float between two limits.
-    CLAMP (RETIRED + 25) (1, 3) Componentwise "dst = min(max(a, b), c)" = each(FLOATS, |b, s| fclamp(b, s[0], s[1], s[2])),
+    CLAMP (RETIRED + 25) (1, 3) Componentwise "dst = min(max(a, b), c)"
+        = each(FLOATS, |b, s| fclamp(b, s[0], s[1], s[2])),
         ["(0.0 2.5 9.0), 2.0, 3.0 -> (2.0 2.5 3.0)"];
     /// The comparison that is always false.
     SFL (RETIRED + 46) (1, 2) Replicated "dst = 0.0" = each(FLOATS, |b, _| b.float(W32, 0.0)), ["1.0, 1.0 -> 0.0"];
     /// The comparison that is always true.
     STR (RETIRED + 51) (1, 2) Replicated "dst = 1.0" = each(FLOATS, |b, _| b.float(W32, 1.0)), ["1.0, 2.0 -> 1.0"];
     /// A reciprocal whose magnitude is kept between 2⁻⁶⁴ and 2⁶⁴.
-    RCC (RETIRED + 34) (1, 1) Replicated "r = 1 / a.x\ndst = sign(r) * clamp(abs(r), 2 ** -64, 2 ** 64)" = each(FLOATS, |b, s| {
+    RCC (RETIRED + 34) (1, 1) Replicated "r = 1 / a.x\ndst = sign(r) * clamp(abs(r), 2 ** -64, 2 ** 64)"
+        = each(FLOATS, |b, s| {
         let reciprocal = b.alu(FRcp, [s[0]]);
         let (magnitude, sign) = (b.alu(FAbs, [reciprocal]), b.alu_imm(And, reciprocal, 1 << 31));
         let raised = with_float(b, FMax, magnitude, 1.0 / TWO_TO_THE_64);
@@ -53,10 +58,12 @@ opcodes! {
         b.alu(Or, [clamped, sign])
     }), ["-4.0 -> -0.25", "0.0 -> 18446744073709551616.0"];
     /// Scales three channels to a length of 1.
-    NRM (RETIRED + 69) (1, 1) PerChannel "dst.xyz = a.xyz / length(a.xyz)\ndst.w = 1" = Meaning::Vector(Float, normalize::<3>),
+    NRM (RETIRED + 69) (1, 1) PerChannel "dst.xyz = a.xyz / length(a.xyz)\ndst.w = 1"
+        = Meaning::Vector(Float, normalize::<3>),
         ["(0.0 -2.0 0.0 9.0) -> (0.0 -1.0 0.0 1.0)"];
     /// Scales all four channels to a length of 1.
-    NRM4 (RETIRED + 112) (1, 1) PerChannel "dst = a / length(a)" = Meaning::Vector(Float, normalize::<4>), ["2.0 -> 0.5"];
+    NRM4 (RETIRED + 112) (1, 1) PerChannel "dst = a / length(a)" = Meaning::Vector(Float, normalize::<4>),
+        ["2.0 -> 0.5"];
     /// Adds the distance between two signed integers to a third.
     SAD (RETIRED + 93) (1, 3) Componentwise "dst = abs(a - b) + c" = each(INTS, |b, s| {
         let difference = b.alu(ISub, [s[0], s[1]]);

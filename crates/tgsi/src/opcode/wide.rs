@@ -65,7 +65,8 @@ opcodes! {
     /// Not equal, of doubles.
     DSNE 206 (1, 2) Componentwise "dst = a != b ? ~0 : 0" = alu(DOUBLE_TO_INT, FNe), ["2.0L, 2.0L -> 0"];
     /// Less than, of doubles.
-    DSLT 203 (1, 2) Componentwise "dst = a < b ? ~0 : 0" = alu(DOUBLE_TO_INT, FLt), ["(1.0L 2.0L), 2.0L -> (-1 -1 0 0)"];
+    DSLT 203 (1, 2) Componentwise "dst = a < b ? ~0 : 0" = alu(DOUBLE_TO_INT, FLt),
+        ["(1.0L 2.0L), 2.0L -> (-1 -1 0 0)"];
     /// Greater than or equal, of doubles.
     DSGE 204 (1, 2) Componentwise "dst = a >= b ? ~0 : 0" = alu(DOUBLE_TO_INT, FGe), ["(1.0L 2.0L), 2.0L -> (0 -1)"];
 
@@ -78,7 +79,8 @@ opcodes! {
     /// The magnitude of a signed 64-bit integer.
     I64ABS 236 (1, 1) Componentwise "dst = a < 0 ? -a : a" = alu(LONGS, IAbs), ["-5L -> 5L"];
     /// The sign of a 64-bit integer, as -1, 0 or 1.
-    I64SSG 237 (1, 1) Componentwise "dst = a > 0 ? 1 : a < 0 ? -1 : 0" = each(LONGS, |b, s| isign(b, s[0])), ["(-5L 5L) -> (-1L 1L)"];
+    I64SSG 237 (1, 1) Componentwise "dst = a > 0 ? 1 : a < 0 ? -1 : 0" = each(LONGS, |b, s| isign(b, s[0])),
+        ["(-5L 5L) -> (-1L 1L)"];
     /// Signed 64-bit division, toward zero. Undefined for a zero divisor.
     I64DIV 244 (1, 2) Componentwise "dst = trunc(a / b)" = alu(LONGS, IDiv), ["-7L, 2L -> -3L"];
     /// The remainder of `I64DIV`, which has the sign of `a`.
@@ -87,7 +89,8 @@ opcodes! {
     U64DIV 245 (1, 2) Componentwise "dst = b == 0 ? ~0 : floor(a / b)" = each(LONGS, |b, s| divide(b, UDiv, s)),
         ["7L, (2L 0L) -> (3L -1L)"];
     /// The unsigned 64-bit remainder. A zero divisor gives all ones.
-    U64MOD 247 (1, 2) Componentwise "dst = b == 0 ? ~0 : a % b" = each(LONGS, |b, s| divide(b, UMod, s)), ["7L, (4L 0L) -> (3L -1L)"];
+    U64MOD 247 (1, 2) Componentwise "dst = b == 0 ? ~0 : a % b" = each(LONGS, |b, s| divide(b, UMod, s)),
+        ["7L, (4L 0L) -> (3L -1L)"];
     /// The smaller, signed.
     I64MIN 232 (1, 2) Componentwise "dst = min(a, b)" = alu(LONGS, IMin), ["-1L, 1L -> -1L"];
     /// The larger, signed.

@@ -8,7 +8,7 @@ use tepui_ir::Stage;
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter) -> Result {
         writeln!(f, "{}", self.stage.name())?;
-        let (mut immediates, mut instructions, mut depth) = (0.., 0.., 0usize);
+        let (mut immediates, mut instructions, mut depth) = (0u32.., 0u32.., 0usize);
         for item in &self.items {
             match item {
                 Item::Property(name, value) => match name.value_name(*value) {

@@ -125,7 +125,10 @@ impl Reader<'_> {
     fn immediate(&mut self, first: u32, length: usize) -> Outcome<Immediate> {
         let ty: ImmediateType = keyword(immediate::TYPE.get(first))?;
         let count = length.saturating_sub(1);
-        require!((1..=4).contains(&count) && count % ty.words() == 0, "a {ty} immediate cannot have {count} words");
+        require!(
+            (1..=4).contains(&count) && count.is_multiple_of(ty.words()),
+            "a {ty} immediate cannot have {count} words"
+        );
         Ok(Immediate { ty, words: (0..count).map(|_| self.word()).collect::<Outcome<_>>()? })
     }
 

@@ -82,6 +82,11 @@ impl Home {
         if let Self::Virtual(register) = self { Some(register as usize) } else { None }
     }
 
+    /// Whether stores can change it: a private array, or an output.
+    pub fn is_mutable(self) -> bool {
+        matches!(self, Self::Fixed { file: File::Temporary | File::Output, .. })
+    }
+
     pub fn word(self, lane: u32) -> Word {
         Word { home: self, lane, negate: false, absolute: false }
     }

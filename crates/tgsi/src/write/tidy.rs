@@ -92,7 +92,7 @@ impl Sinker<'_> {
             position >= self.block_start
                 && node.form != Form::Rigid
                 && (!copy.takes_floats || is_float_arithmetic(node))
-                && node.srcs.iter().all(|src| !is_mutable(src.address.home))
+                && node.srcs.iter().all(|src| !src.address.home.is_mutable())
                 && node.writes().all(is_only_copied)
                 && node.reads().all(is_unchanged)
         };
@@ -116,10 +116,6 @@ impl Sinker<'_> {
         }
         self.push(new);
     }
-}
-
-fn is_mutable(home: super::code::Home) -> bool {
-    home.register().is_some_and(|register| matches!(register.file, crate::File::Temporary | crate::File::Output))
 }
 
 fn is_float_arithmetic(node: &Node) -> bool {

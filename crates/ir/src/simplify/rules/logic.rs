@@ -57,8 +57,23 @@ rules! {
     (Select p x 0) => (And p x) if to == W1;
     (Select p p x) => (Or p x);
     (Select p x p) => (And p x);
+    // `||` tests the inverse of its first operand, which is a comparison of its own by then.
+    (Select (UGe x y) z (ULt x y)) => (Or (ULt x y) z);
+    (Select (ULt x y) z (UGe x y)) => (Or (UGe x y) z);
+    (Select (IGe x y) z (ILt x y)) => (Or (ILt x y) z);
+    (Select (ILt x y) z (IGe x y)) => (Or (IGe x y) z);
+    (Select (INe x y) z (IEq x y)) => (Or (IEq x y) z);
+    (Select (IEq x y) z (INe x y)) => (Or (INe x y) z);
     (Select p 1 0) => (UConvert p) if to != W1 && to.bits() < 64;
     (Select p [-1] 0) => (IConvert p) if to != W1 && to.bits() < 64;
+    // Other spellings of a carry or a borrow.
+    (Select (UGe x y) 0 1) => (UConvert (ULt x y)) if to.bits() == 32;
+    (Select (ULt y z) (IAdd x 1) x) => (IAdd x (UConvert (ULt y z))) if to.bits() == 32;
+    (Select (ULt y z) (IAdd x [-1]) x) => (ISub x (UConvert (ULt y z))) if to.bits() == 32;
+    (ULt x (ISub x y)) => (ULt x y);
+    // One word of a long sum or difference, which carries out of either of its two steps.
+    (UConvert (Or (ULt x y) (ULt (IAdd x z) x))) => (Or (UConvert (ULt x y)) (UConvert (ULt (IAdd x z) x))) if to.bits() == 32;
+    (UConvert (Or (ULt x y) (ULt (ISub x y) z))) => (Or (UConvert (ULt x y)) (UConvert (ULt (ISub x y) z))) if to.bits() == 32;
     (Select (IEq x y) x y) => y;
     (Select (IEq x y) y x) => x;
     (Select (INe x y) x y) => x;

@@ -140,8 +140,8 @@ impl Interface {
         position_or_push(&mut self.system_values, name)
     }
 
-    /// Returns the attributes and the varyings, for the placement.
-    pub fn declare(self, declarations: &mut Vec<Declaration>) -> (Vec<(u8, String)>, Vec<(Semantic, u8)>) {
+    /// Returns a placement of the attributes and the varyings.
+    pub fn declare(self, declarations: &mut Vec<Declaration>) -> Placement {
         let mut varyings = Vec::new();
         let mut declare = |file, register, slot, semantic: Option<Semantic>, interpolation| {
             let is_color = file == File::Output && self.stage == Stage::Fragment;
@@ -159,7 +159,7 @@ impl Interface {
         for (&(slot, semantic), register) in self.outputs.iter().zip(0..) {
             declare(File::Output, register, Some(slot), Some(semantic), None);
         }
-        (self.attributes, varyings)
+        Placement { attributes: self.attributes, varyings, ..Placement::default() }
     }
 }
 

@@ -50,7 +50,7 @@ impl Layout {
     /// Declares all but the allocated temporaries and the address registers.
     pub fn declare(self, instructions: &[Instruction], items: &mut Vec<Item>) -> Placement {
         let mut declarations = Vec::new();
-        let (attributes, varyings) = self.interface.declare(&mut declarations);
+        let interface = self.interface.declare(&mut declarations);
         let bindings = self.resources.declare(instructions, &mut declarations);
         if self.shared_bytes > 0 {
             declarations.push(Declaration {
@@ -64,7 +64,7 @@ impl Layout {
             declarations.push(Declaration { array: Some(id), ..registers });
         }
         items.extend(declarations.into_iter().map(Item::Declaration));
-        Placement { bindings, attributes, varyings, shared_bytes: self.shared_bytes, dual_source: self.dual_source }
+        Placement { bindings, shared_bytes: self.shared_bytes, dual_source: self.dual_source, ..interface }
     }
 }
 

@@ -104,7 +104,7 @@ impl Merger {
             Some(File::Constant | File::Input) if node.form == Form::Replicated => Word::immediate(0).into(),
             _ => Operand { lanes: [0; 4], ..*src },
         };
-        let is_mutable = node.srcs.iter().any(|src| matches!(file(src), Some(File::Temporary | File::Output)));
+        let is_mutable = node.srcs.iter().any(|src| src.address.home.is_mutable());
         let Node { opcode, saturate, precise, .. } = *node;
         Kinship {
             opcode,
@@ -130,8 +130,8 @@ impl Merger {
 
     /// A rigid copy, which the rest of the block shares unless it is of an output.
     pub fn copy_once(&mut self, source: Operand, mask: Mask) -> Home {
-        let is_output = source.address.home.register().is_some_and(|register| register.file == File::Output);
-        if let Some(&(_, home)) = self.copies.iter().find(|copy| copy.0 == source && !is_output) {
+        if let Some(&(_, home)) = self.copies.iter().find(|copy| copy.0 == source && !source.address.home.is_mutable())
+        {
             return home;
         }
         let home = self.register(true);
