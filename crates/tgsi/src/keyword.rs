@@ -76,7 +76,8 @@ keywords! {
     PropertyName "property" {
         InputPrimitive "GS_INPUT_PRIMITIVE", OutputPrimitive "GS_OUTPUT_PRIMITIVE",
         MaxOutputVertices "GS_MAX_OUTPUT_VERTICES", CoordOrigin "FS_COORD_ORIGIN", PixelCenter "FS_COORD_PIXEL_CENTER",
-        ColorWritesAll "FS_COLOR0_WRITES_ALL_CBUFS", DepthLayout "FS_DEPTH_LAYOUT", ProhibitClipPlanes "VS_PROHIBIT_UCPS",
+        ColorWritesAll "FS_COLOR0_WRITES_ALL_CBUFS", DepthLayout "FS_DEPTH_LAYOUT",
+        ProhibitClipPlanes "VS_PROHIBIT_UCPS",
         Invocations "GS_INVOCATIONS", WindowSpacePosition "VS_WINDOW_SPACE_POSITION", VerticesOut "TCS_VERTICES_OUT",
         TessPrimitive "TES_PRIM_MODE", TessSpacing "TES_SPACING", TessClockwise "TES_VERTEX_ORDER_CW",
         TessPointMode "TES_POINT_MODE", ClipDistances "NUM_CLIPDIST_ENABLED", CullDistances "NUM_CULLDIST_ENABLED",
@@ -86,8 +87,12 @@ keywords! {
         LayerViewportRelative "LAYER_VIEWPORT_RELATIVE", AdvancedBlend "FS_BLEND_EQUATION_ADVANCED",
         Separable "SEPARABLE_PROGRAM",
     }
-    ReturnType "return type" { Unorm "UNORM", Snorm "SNORM", Sint "SINT", Uint "UINT", Float "FLOAT", Unknown "UNKNOWN" }
-    InterpolationMode "interpolation mode" { Constant "CONSTANT", Linear "LINEAR", Perspective "PERSPECTIVE", Color "COLOR" }
+    ReturnType "return type" {
+        Unorm "UNORM", Snorm "SNORM", Sint "SINT", Uint "UINT", Float "FLOAT", Unknown "UNKNOWN",
+    }
+    InterpolationMode "interpolation mode" {
+        Constant "CONSTANT", Linear "LINEAR", Perspective "PERSPECTIVE", Color "COLOR",
+    }
     InterpolationPoint "interpolation point" { Center "CENTER", Centroid "CENTROID", Sample "SAMPLE" }
     ImmediateType "immediate type" {
         Float32 "FLT32", Uint32 "UINT32", Int32 "INT32", Float64 "FLT64", Uint64 "UINT64", Int64 "INT64",

@@ -3,9 +3,9 @@ use tepui_ir::AluOp::*;
 
 opcodes! {
     "Bit operations",
-    "Bit 0 is the lowest. A field is defined when `offset` and `bits` are not negative and their sum is at most 32, so \
-     a width of 32 at offset 0 is the whole word. Outside that, tepui takes the offset modulo 32, a width above 32 as \
-     the whole word, and ends a field at bit 31; other implementations differ.";
+    "Bit 0 is the lowest. A field is defined when `offset` and `bits` are not negative and their sum is at most 32, \
+     so a width of 32 at offset 0 is the whole word. Outside that, tepui takes the offset modulo 32, a width above 32 \
+     as the whole word, and ends a field at bit 31; other implementations differ.";
 
     /// The upper 32 bits of the 64-bit product of two signed integers.
     IMUL_HI 180 (1, 2) Componentwise "dst = (i64(a) * i64(b)) >> 32" = alu(INTS, IMulHigh),
@@ -20,7 +20,7 @@ opcodes! {
          if bits == 0: dst = 0\n\
          else: dst = (value << (32 - offset - bits)) >> (32 - bits)    # >> copies the sign"
         = alu(INTS, IBitExtract),
-        ["0x00000f00, 8, 4 -> -1", "0x00000700, 8, 4 -> 7", "0x9abcdef1, 0, 32 -> 0x9abcdef1", "0x9abcdef1, 32, 0 -> 0"];
+        ["0x00000f00, 8, 4 -> -1", "0x00000700, 8, 4 -> 7", "0x9abcdef1, 0, 32 -> 0x9abcdef1", "-1, 32, 0 -> 0"];
     /// Unsigned bit-field extract. Takes `bits` bits from `offset` up, and fills the rest of the result with zeros.
     UBFE 185 (1, 3) Componentwise
         "value, offset, bits = a, b, c\n\

@@ -8,7 +8,8 @@ use tepui_ir::{Builder, Derivative, Op, Value};
 const TO_INT: Signature = (&[Float], Int);
 
 opcodes! {
-    "Floats", "Operands are 32-bit floats unless the entry says otherwise.";
+    "Floats",
+    "Operands are 32-bit floats unless the entry says otherwise.";
 
     /// Copies bits, so it serves for integers too. Modifiers act as on floats.
     MOV 1 (1, 1) Componentwise "dst = a" = each(FLOATS, |_, s| s[0]), ["(1 2 3 4) -> (1 2 3 4)"];

@@ -7,7 +7,8 @@ use tepui_ir::{AluOp, Builder, Op, SubgroupOp, SystemValue, Value};
 
 opcodes! {
     "Control flow, stages and subgroups",
-    "Constructs are matched by their nesting. The labels that Mesa prints after them, such as `:7`, are kept and not used.";
+    "Constructs are matched by their nesting. The labels that Mesa prints after them, such as `:7`, are kept and not \
+     used.";
 
     /// Runs what follows, up to `ELSE` or `ENDIF`, if a float is not zero.
     IF 74 (0, 1) None "if a.x != 0.0:" = Special;

@@ -8,12 +8,12 @@ const W: Level = Channel(3);
 
 opcodes! {
     "Textures, images and buffers",
-    "The opcodes that sample end with a `SAMP` register, a target, and perhaps a texel offset: \
-     `TEX TEMP[0], IN[0], SAMP[0], 2D, IMM[0].xyz`. Their first source holds the coordinates and then the layer. A shadow \
-     target's reference comes next, but no earlier than `z`, and the comparison is returned as `(r, r, r, 1)`. Outside \
-     fragment shaders an implied level of detail is 0. `SAMPLE` and its kin name an `SVIEW`, whose declaration gives the \
-     target and whose swizzle applies to the result, and then a `SAMP`. Buffers and shared memory are addressed in bytes, \
-     by `x`; images in texels, with a sample number in `w`.";
+    "The opcodes that sample end with a `SAMP` register, a target, and perhaps a texel offset: `TEX TEMP[0], IN[0], \
+     SAMP[0], 2D, IMM[0].xyz`. Their first source holds the coordinates and then the layer. A shadow target's \
+     reference comes next, but no earlier than `z`, and the comparison is returned as `(r, r, r, 1)`. Outside \
+     fragment shaders an implied level of detail is 0. `SAMPLE` and its kin name an `SVIEW`, whose declaration gives \
+     the target and whose swizzle applies to the result, and then a `SAMP`. Buffers and shared memory are addressed \
+     in bytes, by `x`; images in texels, with a sample number in `w`.";
 
     /// Samples at the level of detail that the derivatives of the coordinates imply.
     TEX 52 (1, 2) Other samples "dst = sample(b, a)" = lookup(Sample, Zero);
@@ -40,7 +40,8 @@ opcodes! {
     /// Gathers one component of the four texels that linear filtering would blend, from level 0. `b.x` is an immediate
     /// that numbers the component. A shadow target compares each texel instead, and `b.x` is a cube array's reference.
     TG4 182 (1, 3) Other samples
-        "i, j = floor(a.xy * size - 0.5)\ndst = (texel(i, j + 1), texel(i + 1, j + 1), texel(i + 1, j), texel(i, j))[b.x]"
+        "i, j = floor(a.xy * size - 0.5)\n\
+         dst = (texel(i, j + 1), texel(i + 1, j + 1), texel(i + 1, j), texel(i, j))[b.x]"
         = lookup(Gather(0), Zero);
     /// Asks which level of detail `TEX` would use, without sampling. `y` is what the derivatives give. `x` is what is
     /// left of that after the sampler's limits and its mipmap filter.

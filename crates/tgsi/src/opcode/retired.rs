@@ -7,8 +7,8 @@ use tepui_ir::derived::{dot, fclamp, fsub, with_float};
 
 opcodes! {
     "Retired opcodes",
-    "Mesa has dropped these and given most of their numbers to others, so they exist only in text. virglrenderer still \
-     takes the first five. `KIL` and `KILP` are read as `KILL_IF` and `KILL`.";
+    "Mesa has dropped these and given most of their numbers to others, so they exist only in text. virglrenderer \
+     still takes the first five. `KIL` and `KILP` are read as `KILL_IF` and `KILL`.";
 
     /// Subtracts floats.
     SUB (RETIRED + 17) (1, 2) Componentwise "dst = a - b" = each(FLOATS, |b, s| fsub(b, s[0], s[1])),
@@ -27,7 +27,9 @@ opcodes! {
     }), ["(1.0 2.0 3.0 9.0), 2.0 -> 14.0"];
     /// The cosine and the sine of one angle.
     SCS (RETIRED + 67) (1, 1) PerChannel "dst = (cos(a.x), sin(a.x), 0, 1)"
-        = Meaning::Vector(Float, |b, s| [b.alu(FCos, [s[0][0]]), b.alu(FSin, [s[0][0]]), b.float(W32, 0.0), b.float(W32, 1.0)]),
+        = Meaning::Vector(Float, |b, s| {
+            [b.alu(FCos, [s[0][0]]), b.alu(FSin, [s[0][0]]), b.float(W32, 0.0), b.float(W32, 1.0)]
+        }),
         ["0.0 -> (1.0 0.0 0.0 1.0)"];
     /// Chooses by whether `c` is more than a half.
     CND (RETIRED + 19) (1, 3) Componentwise "dst = c > 0.5 ? a : b" = each(FLOATS, |b, s| {

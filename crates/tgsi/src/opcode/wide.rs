@@ -12,10 +12,10 @@ const SHIFT: Signature = (&[Long, Int], Long);
 
 opcodes! {
     "Doubles and 64-bit integers",
-    "A register holds two 64-bit numbers, in `xy` and `zw`, with the low word first; the examples mark such numbers with \
-     `L`. A 32-bit source gives `x` to the first and `y` to the second. A conversion to 32 bits puts the first in the \
-     lowest channel that is written, and the second in the next. A comparison puts the first in `x` or `y` and the second \
-     in `z` or `w`, or in `y` if just `xy` is written.";
+    "A register holds two 64-bit numbers, in `xy` and `zw`, with the low word first; the examples mark such numbers \
+     with `L`. A 32-bit source gives `x` to the first and `y` to the second. A conversion to 32 bits puts the first \
+     in the lowest channel that is written, and the second in the next. A comparison puts the first in `x` or `y` and \
+     the second in `z` or `w`, or in `y` if just `xy` is written.";
 
     /// Adds doubles.
     DADD 199 (1, 2) Componentwise "dst = a + b" = alu(DOUBLES, FAdd), ["(1.5L 2.5L), 2.0L -> (3.5L 4.5L)"];

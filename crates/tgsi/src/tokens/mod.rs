@@ -51,7 +51,8 @@ words! {
     immediate { TYPE 18 4 }
     property { NAME 12 8 }
     instruction {
-        OPCODE 12 8, SATURATE 20 1, DSTS 21 2, SRCS 23 4, HAS_LABEL 27 1, HAS_TEXTURE 28 1, HAS_MEMORY 29 1, PRECISE 30 1
+        OPCODE 12 8, SATURATE 20 1, DSTS 21 2, SRCS 23 4, HAS_LABEL 27 1, HAS_TEXTURE 28 1, HAS_MEMORY 29 1,
+        PRECISE 30 1
     }
     label { TARGET 0 24 }
     texture { TARGET 0 8, OFFSETS 8 4, RETURNS 12 3 }

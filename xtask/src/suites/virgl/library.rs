@@ -54,7 +54,10 @@ fn take_log() -> String {
 macro_rules! call {
     ($self:ident.$name:ident($($argument:expr => $ty:ty),*) $(-> $result:ty)?) => {{
         // SAFETY: the signature is the header's, and every pointer outlives the library's use of it.
-        unsafe { $self.library.get::<unsafe extern "C" fn($($ty),*) $(-> $result)?>(stringify!($name).as_bytes())?($($argument),*) }
+        unsafe {
+            let name = stringify!($name).as_bytes();
+            $self.library.get::<unsafe extern "C" fn($($ty),*) $(-> $result)?>(name)?($($argument),*)
+        }
     }};
 }
 
@@ -75,7 +78,9 @@ impl Renderer {
         let callbacks = from_ref(&CALLBACKS);
         call!(this.virgl_set_debug_callback(log => unsafe extern "C" fn(*const c_char, *mut c_void)) -> usize);
         let flags = USE_EGL | USE_SURFACELESS;
-        let status = call!(this.virgl_renderer_init(callbacks => *const Callbacks, flags => c_int, callbacks => *const Callbacks) -> c_int);
+        let status = call!(this.virgl_renderer_init(
+            callbacks => *const Callbacks, flags => c_int, callbacks => *const Callbacks
+        ) -> c_int);
         ensure!(status == 0, "virglrenderer does not start; install libegl1 and libgl1-mesa-dri: {}", take_log());
         Ok(this)
     }
@@ -86,7 +91,9 @@ impl Renderer {
         for handle in 1..=std::mem::take(&mut self.resources) {
             call!(self.virgl_renderer_resource_unref(handle => u32));
         }
-        let status = call!(self.virgl_renderer_context_create(CONTEXT => u32, 5 => u32, c"tepui".as_ptr() => *const c_char) -> c_int);
+        let status = call!(self.virgl_renderer_context_create(
+            CONTEXT => u32, 5 => u32, c"tepui".as_ptr() => *const c_char
+        ) -> c_int);
         let log = take_log();
         ensure!(status == 0, "no context: {log}");
         Ok(())
@@ -95,7 +102,9 @@ impl Renderer {
     pub fn create(&mut self, Resource { target, format, bind, size: [width, height] }: Resource) -> Result<u32> {
         self.resources += 1;
         let arguments = [self.resources, target, format, bind, width, height, 1, 1, 0, 0, 0];
-        let status = call!(self.virgl_renderer_resource_create(arguments.as_ptr() => *const u32, null_mut() => *mut IoVec, 0 => u32) -> c_int);
+        let status = call!(self.virgl_renderer_resource_create(
+            arguments.as_ptr() => *const u32, null_mut() => *mut IoVec, 0 => u32
+        ) -> c_int);
         ensure!(status == 0, "no resource: {}", take_log());
         call!(self.virgl_renderer_ctx_attach_resource(CONTEXT => u32, self.resources => u32));
         Ok(self.resources)
@@ -103,7 +112,9 @@ impl Renderer {
 
     /// Any message is a failure: some refusals are only logged.
     pub fn submit(&self, words: &[u32]) -> Result<()> {
-        let status = call!(self.virgl_renderer_submit_cmd(words.as_ptr() => *const u32, CONTEXT => u32, words.len() as c_int => c_int) -> c_int);
+        let status = call!(self.virgl_renderer_submit_cmd(
+            words.as_ptr() => *const u32, CONTEXT => u32, words.len() as c_int => c_int
+        ) -> c_int);
         let log = take_log();
         ensure!(
             status == 0 && log.is_empty(),

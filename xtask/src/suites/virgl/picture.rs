@@ -54,7 +54,8 @@ fn on_simulator(context: &Context) -> Result<Vec<u8>> {
         "[require]\nfbsize {SIZE} {SIZE}\n[vertex shader]\n{}\n[fragment shader]\n{}\n\
          [vertex data]\n0/float/vec3 1/float/vec3 2/float/vec2\n{rows}\
          [test]\npush mat4 0{}\nubo 0 subdata vec4 0{}\nimage 1 2d R8G8B8A8_UNORM 2 2\nimage 1 data{texels}\n\
-         sampler 1 min linear\nsampler 1 mag linear\nclear\ndraw arrays TRIANGLE_LIST 0 6\nprobe rgba (0, 0) (0, 0, 0, 0)\n",
+         sampler 1 min linear\nsampler 1 mag linear\nclear\ndraw arrays TRIANGLE_LIST 0 6\n\
+         probe rgba (0, 0) (0, 0, 0, 0)\n",
         vertex?,
         fragment?,
         spelled(TO_CLIP),

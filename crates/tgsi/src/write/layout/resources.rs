@@ -6,7 +6,9 @@ use crate::write::select::Liveness;
 use crate::*;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
-use tepui_ir::{Access, Func, NumberKind, Op, ResourceId, ResourceKind, Shader, Space, SystemValue, Tex, Value};
+use tepui_ir::{
+    Access, Func, NumberKind, Op, ResourceId, ResourceKind, Shader, Space, SystemValue, Tex, TexKind, Value,
+};
 
 /// Gallium's limit on each of these files.
 const MAX_UNITS: u32 = 32;
@@ -88,7 +90,10 @@ fn need(shader: &Shader, op: Op) -> Outcome<Option<(Need, [Option<ResourceId>; 2
 
 fn needs(shader: &Shader, live: &Liveness, unsized_length: u32) -> Outcome<Vec<(Need, Reach)>> {
     let func: &Func = &shader.func;
-    let only_asks = |value: &Value| matches!(func[*value].op, Op::Texture(tex) if !tex.kind.uses_sampler() || tex.kind == tepui_ir::TexKind::QueryLod);
+    let only_asks = |value: &Value| match func[*value].op {
+        Op::Texture(tex) => !tex.kind.uses_sampler() || tex.kind == TexKind::QueryLod,
+        _ => false,
+    };
     let mut needs = BTreeMap::<Need, Reach>::new();
     // Queries come last, as they can use the unit of a lookup that compares.
     for value in live.values(func).filter(|value| !only_asks(value)).chain(live.values(func).filter(only_asks)) {

@@ -16,7 +16,10 @@ type Products = SmallVec<[[Word; 2]; 4]>;
 fn opcode_of(op: AluOp, from: Width, to: Width) -> Option<Opcode> {
     let mut rows = OPCODES.iter().flat_map(|section| section.opcodes).filter(|info| info.opcode.number().is_some());
     let fits = |sources: &[Type], result: Type| (sources[0].width(), result.width()) == (from.max(W32), to.max(W32));
-    let row = rows.find(|info| matches!(info.meaning, Meaning::Scalar((sources, result), Formula::Alu(it)) if it == op && fits(sources, result)));
+    let row = rows.find(|info| match info.meaning {
+        Meaning::Scalar((sources, result), Formula::Alu(meant)) => meant == op && fits(sources, result),
+        _ => false,
+    });
     row.map(|info| info.opcode)
 }
 
