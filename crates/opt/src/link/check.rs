@@ -20,7 +20,7 @@ pub(crate) fn check_pipeline(shaders: &[Shader]) -> Result<(), Error> {
     Ok(())
 }
 
-/// Where an input is read and an output is declared, they hold the same kind of number.
+/// An input that is read has an output in the stage before, which holds the same kind of number.
 fn check_variables(producer: &Shader, consumer: &Shader) -> Result<(), Error> {
     let mut declared = Table::<Option<&IoVariable>>::default();
     for output in producer.outputs.iter().filter(|output| is_varying(output.slot)) {
@@ -29,6 +29,12 @@ fn check_variables(producer: &Shader, consumer: &Shader) -> Result<(), Error> {
     let read = inputs_read(&consumer.func);
     let number = |variable: &IoVariable| (variable.width, variable.kind == NumberKind::Float);
     for input in &consumer.inputs {
+        // OpenGL lets its own varyings go unwritten.
+        let is_needed = is_varying(input.slot) && !input.name.starts_with("gl_") && places_of(input).any(|it| read[it]);
+        if is_needed && places_of(input).all(|it| declared[it].is_none()) {
+            let output = format!("the {} shader has no output there", producer.stage);
+            return Err(Error::Mismatch { input: describe(consumer, "input", input), output });
+        }
         let mut sources = places_of(input).filter(|&place| read[place]).filter_map(|place| declared[place]);
         if let Some(output) = sources.find(|output| number(output) != number(input)) {
             let (input, output) = (describe(consumer, "input", input), describe(producer, "output", output));
