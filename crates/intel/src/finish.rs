@@ -4,10 +4,13 @@ use crate::{Error, Options, jumps, schedule};
 use alloc::format;
 use alloc::string::ToString;
 use alloc::vec::Vec;
-use tepui_isa::{Inst, Kernel, Target, check_kernel, encode_kernel, widest_exec_size};
+use tepui_isa::{Inst, Kernel, Opcode, Target, check_kernel, encode_kernel, widest_exec_size};
 
 pub fn finish(mut insts: Vec<Inst>, options: &Options) -> Result<Vec<u8>, Error> {
     let target = options.target;
+    if insts.iter().any(is_idle) {
+        insts.retain(|inst| !is_idle(inst));
+    }
     split_wide(&mut insts, target);
     jumps::tidy(&mut insts);
     if options.optimize {
@@ -21,6 +24,15 @@ pub fn finish(mut insts: Vec<Inst>, options: &Options) -> Result<Vec<u8>, Error>
         })?;
     }
     encode_kernel(target, &insts).map_err(|error| Error::Internal { pass: "encoding", found: error.to_string() })
+}
+
+/// Whether it is a copy whose two ends were given the same place.
+fn is_idle(inst: &Inst) -> bool {
+    inst.op == Opcode::Mov
+        && inst.dst.reg == inst.src[0].reg
+        && !inst.dst.ty.is_float()
+        && inst.cond.is_none()
+        && inst.dst.as_src(inst.exec_size) == inst.src[0]
 }
 
 /// Splits the instructions that have more lanes than their types and regions allow.

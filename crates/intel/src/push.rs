@@ -39,8 +39,9 @@ impl PushPlan {
             match func[value].op {
                 Op::System(system) => uses_system |= is_pushed(system),
                 Op::Load(access) if access.space == Space::Push => {
+                    let all = shader.push_bytes.div_ceil(GRF_BYTES).max(1);
                     is_indexed |= registers().is_none();
-                    let (first, end) = registers().unwrap_or((0, shader.push_bytes.div_ceil(GRF_BYTES).max(1)));
+                    let (first, end) = registers().map_or((0, all), |(first, end)| (first.min(all - 1), end.min(all)));
                     constants = Some(constants.map_or((first, end), |known| (known.0.min(first), known.1.max(end))));
                 }
                 // A compute thread gets a copy that the driver makes, and a buffer may change after that.

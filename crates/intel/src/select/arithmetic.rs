@@ -10,7 +10,7 @@ use alloc::format;
 use smallvec::SmallVec;
 use tepui_ir::AluOp::{self, *};
 use tepui_ir::{Op, Scalar, Shape, Value, Width};
-use tepui_isa::{CondMod, Detail, Flag, GRF_BYTES, Inst, MathFn, Opcode, Reg, Type};
+use tepui_isa::{CondMod, Detail, GRF_BYTES, Inst, MathFn, Opcode, Type};
 
 /// The type in which `op` reads operands of `width`.
 pub fn operand_type(op: AluOp, width: Width) -> Type {
@@ -292,22 +292,13 @@ impl Selector<'_> {
         }
     }
 
-    /// The upper half of a 64-bit product, where there are such; otherwise through the accumulator, which holds eight.
+    /// The upper half of a 64-bit product, which is left where it lies.
     fn multiply_high(&mut self, value: Value, op: AluOp) -> Val {
         let [a, b] = self.operands(value, op);
         let (a, b) = if a.is_imm() { (b, a) } else { (a, b) };
-        if self.job.options.target.has_64bit_types() {
-            let product = self.fresh(self.is_uniform(value), Type::int(8, op == IMulHigh), 8);
-            self.emit(Opcode::Mul, product, &[a, b]);
-            return product.field(4, a.ty);
-        }
-        let dst = self.fresh(self.is_uniform(value), a.ty, 4);
-        let accumulator = Val::new(Home::Architecture(Reg::Acc(0)), a.ty, 4);
-        for lanes in self.lanes_of(dst).slices(8) {
-            self.emit_for(lanes, Opcode::Mul, accumulator, &[a, b.typed(Type::UW)]);
-            self.emit_for(lanes, Opcode::Mach, dst, &[a, b]).with(|inst| Inst { acc_write: true, ..inst });
-        }
-        dst
+        let product = self.fresh(self.is_uniform(value), Type::int(8, op == IMulHigh), 8);
+        self.emit(Opcode::Mul, product, &[a, b]);
+        product.field(4, a.ty)
     }
 
     /// Whether a float instruction, which may flush denormals, can be trusted with `value`.
@@ -349,7 +340,7 @@ impl Selector<'_> {
         let swapped = a.is_imm() && !b.is_imm();
         let (a, b) = if swapped { (b, a) } else { (a, b) };
         let sources = [self.in_register(a), self.as_second(b)];
-        let (flag, predicate): (Flag, _) = self.condition(args[0], swapped);
+        let (flag, predicate) = self.condition(args[0], swapped);
         let dst = self.result(value, result_type(ty), natural_size(width));
         self.emit(Opcode::Sel, dst, &sources).with(|inst| inst.predicated(predicate, flag));
         dst

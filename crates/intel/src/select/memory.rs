@@ -103,6 +103,7 @@ impl Selector<'_> {
     fn known_place(&mut self, space: Space, index: Value, offset: u32) -> Val {
         let element = self.func.constant(index).map(|element| element.bits as u32);
         let source = match space {
+            Space::Push if offset >= self.job.shader.push_bytes => return Val::dword(0),
             Space::Push if self.job.push.is_indexed => return self.push_constants().field(offset, Type::UD),
             Space::Push => Some(PushSource::PushConstants),
             Space::Uniform(buffer) => {
