@@ -52,13 +52,15 @@ pub struct Func {
     args: Vec<Value>,
     /// The instructions that run, in order.
     pub body: Vec<Value>,
+    /// Whether sums, products and the like stay unfolded, since the folder rounds only to nearest.
+    pub(crate) rounds_otherwise: bool,
 }
 
 impl Func {
     /// An empty function with room for about `values` instructions.
     pub fn with_capacity(values: usize) -> Self {
         let (args, body) = (Vec::with_capacity(2 * values), Vec::with_capacity(values));
-        Self { insts: PrimaryMap::with_capacity(values), args, body }
+        Self { insts: PrimaryMap::with_capacity(values), args, body, rounds_otherwise: false }
     }
 
     /// Makes an instruction without placing it in the body.
@@ -111,6 +113,12 @@ impl Func {
             Inst { op: Op::Const(bits), ty, .. } => Some(Scalar { width: ty.width, bits }),
             _ => None,
         }
+    }
+
+    /// Whether [`AluOp::eval`] gives what `op` does in this function.
+    pub fn can_fold(&self, op: AluOp) -> bool {
+        use AluOp::*;
+        !(self.rounds_otherwise && matches!(op, FAdd | FMul | FFma | FLerp | FFract | UToF | IToF))
     }
 
     /// The op and operands of an arithmetic instruction.

@@ -51,7 +51,7 @@ pub enum Op {
     System(SystemValue),
     Subgroup(SubgroupOp),
 
-    /// `(vertex, slot)`: one 16 or 32-bit component. `vertex` is the constant 0 for inputs that are not per vertex.
+    /// `(vertex, slot)`: one 32-bit component. `vertex` is the constant 0 for inputs that are not per vertex.
     /// `slot` is added to the location, and is the constant 0 in vertex and fragment shaders, where this op reads
     /// flat inputs only.
     LoadInput(Io),
@@ -284,7 +284,7 @@ impl Slot {
     }
 }
 
-/// One component of a stage's interface. A 16-bit value takes a whole component, a 64-bit one two.
+/// One component of a stage's interface. A 16-bit value is widened to a whole component, a 64-bit one two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Io {
     pub slot: Slot,

@@ -46,10 +46,14 @@ pub struct Rewriter<'a> {
 
 impl<'a> Rewriter<'a> {
     pub fn new(old: &'a Func, optimize: bool) -> Self {
+        let mut b = Builder::new(optimize, old.body.len() + old.body.len() / 2 + 16);
+        if old.rounds_otherwise {
+            b.leave_rounding_to_the_target();
+        }
         Self {
             old,
             brackets: Brackets::new(old),
-            b: Builder::new(optimize, old.body.len() + old.body.len() / 2 + 16),
+            b,
             copies: ValueMap::new(old, Copied::NotYet),
             components: Vec::new(),
             ifs: Vec::new(),

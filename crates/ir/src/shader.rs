@@ -166,6 +166,9 @@ pub struct Modes {
     /// of the outputs, or of a fragment shader's inputs.
     pub clip_distances: u8,
     pub cull_distances: u8,
+    /// The same for any stage's inputs, where its language says.
+    pub input_clip_distances: u8,
+    pub input_cull_distances: u8,
     pub tessellation: TessModes,
     pub geometry: GeometryModes,
     pub fragment: FragmentModes,

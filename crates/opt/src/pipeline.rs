@@ -70,8 +70,11 @@ pub fn optimize_pipeline(shaders: &mut [Shader], options: &Options) -> Result<()
     for index in (0..shaders.len()).rev() {
         remove_dead_code(&mut shaders[index].func);
         options.check("dead code removal", &shaders[index])?;
-        if let Some([producer, consumer]) = link_into(shaders, index).filter(|_| options.optimize) {
-            link::drop_unread_outputs(producer, consumer);
+        if let Some([producer, consumer]) = link_into(shaders, index) {
+            link::align_cull_distances(producer, consumer)?;
+            if options.optimize {
+                link::drop_unread_outputs(producer, consumer);
+            }
         }
     }
     link::check_pipeline(shaders)?;

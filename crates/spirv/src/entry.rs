@@ -109,6 +109,9 @@ impl Translator<'_> {
         }
         let has_input = self.shader.stage != Stage::Geometry || self.shader.modes.geometry.input_vertices > 0;
         require!(has_input, "a geometry shader names its input primitive");
+        if self.shader.modes.floats.round_toward_zero.contains(&true) {
+            self.b.leave_rounding_to_the_target();
+        }
         // Stages that share an invariant output must compute it alike, whatever else they compute.
         self.is_exact |= self.module.has_invariants && self.shader.stage < Stage::Fragment;
         Ok(())
@@ -154,6 +157,9 @@ impl Translator<'_> {
             DenormFlushToZero => modes.floats.flush_denormals[float_index(values.get(0)?)?] = true,
             RoundingModeRTZ => modes.floats.round_toward_zero[float_index(values.get(0)?)?] = true,
             RoundingModeRTE => self.entry.rounds_to_even = true,
+            OriginUpperLeft if self.options.opengl.is_some() => {
+                return Err(unsupported!("OpenGL's `origin_upper_left`"));
+            }
             Xfb => return Err(unsupported!("transform feedback")),
             OriginUpperLeft
             | OriginLowerLeft

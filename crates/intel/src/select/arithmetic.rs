@@ -144,7 +144,8 @@ impl Selector<'_> {
     /// The SIMD width is a constant only from here on.
     fn folded(&self, op: AluOp, width: Width, args: &[Value]) -> Option<Val> {
         let scalar = |&arg: &Value| Some(Scalar::new(self.func.width(arg), self.val(arg).bits()?));
-        let bits = op.eval(width, &args.iter().map(scalar).collect::<Option<SmallVec<[_; 4]>>>()?).bits;
+        let operands: SmallVec<[_; 4]> = args.iter().map(scalar).collect::<Option<_>>()?;
+        let bits = self.func.can_fold(op).then(|| op.eval(width, &operands))?.bits;
         Some(if width == Width::W1 {
             Val::imm(Type::D, bits.wrapping_neg())
         } else {

@@ -63,6 +63,11 @@ impl Builder {
         self.func
     }
 
+    /// For a shader whose float controls round toward zero.
+    pub fn leave_rounding_to_the_target(&mut self) {
+        self.func.rounds_otherwise = true;
+    }
+
     /// What has been built so far.
     #[inline]
     pub fn func(&self) -> &Func {
@@ -127,7 +132,10 @@ impl Builder {
     pub fn alu_at(&mut self, op: AluOp, width: Width, args: &[Value]) -> Value {
         debug_assert_eq!(args.len(), op.arity(), "{}", op.name());
         let is_constant = |value: Value| matches!(self.func[value].op, Op::Const(_));
-        if args.iter().all(|&arg| is_constant(arg)) && !(self.exact && op.is_approximate(width)) {
+        if args.iter().all(|&arg| is_constant(arg))
+            && self.func.can_fold(op)
+            && !(self.exact && op.is_approximate(width))
+        {
             return self.fold(op, width, args);
         }
         let mut ordered: [Value; 4] = core::array::from_fn(|index| args[index.min(args.len() - 1)]);

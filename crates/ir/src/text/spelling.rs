@@ -280,6 +280,8 @@ macro_rules! for_settings {
         $each!("floats", modes.floats);
         $each!("clip_distances", modes.clip_distances);
         $each!("cull_distances", modes.cull_distances);
+        $each!("input_clip_distances", modes.input_clip_distances);
+        $each!("input_cull_distances", modes.input_cull_distances);
         $each!("tessellation", modes.tessellation);
         $each!("geometry", modes.geometry);
         $each!("fragment", modes.fragment);

@@ -1,11 +1,13 @@
 //! Joins neighbouring stages: checks that they fit, and thins out what passes between them.
 
 mod check;
+mod distances;
 mod pack;
 mod table;
 mod thin;
 
 pub(crate) use check::check_pipeline;
+pub(crate) use distances::align_cull_distances;
 pub(crate) use pack::pack_varyings;
 pub(crate) use thin::{drop_unread_outputs, forget_unused_variables, forward_known_outputs};
 

@@ -88,10 +88,12 @@ impl Translator<'_> {
             match qualifiers.built_in {
                 Some(BuiltIn::ClipDistance) if self.module.has_clip_distances => {
                     self.interface.clip_distances[usize::from(is_output)] = count;
+                    modes.input_clip_distances = if is_output { modes.input_clip_distances } else { count };
                     modes.clip_distances = if is_reported { count } else { modes.clip_distances };
                 }
-                Some(BuiltIn::CullDistance) if self.module.has_cull_distances && is_reported => {
-                    modes.cull_distances = count
+                Some(BuiltIn::CullDistance) if self.module.has_cull_distances => {
+                    modes.input_cull_distances = if is_output { modes.input_cull_distances } else { count };
+                    modes.cull_distances = if is_reported { count } else { modes.cull_distances };
                 }
                 Some(BuiltIn::SampleId | BuiltIn::SamplePosition) => modes.fragment.per_sample = is_fragment,
                 _ => modes.fragment.per_sample |= is_fragment && qualifiers.flags.contains(Flags::SAMPLE),
