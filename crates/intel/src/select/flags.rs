@@ -6,7 +6,7 @@ use super::emit::{Emitted, Lanes};
 use super::uses::{Takes, is_compound};
 use super::val::{HALF, Home, Val};
 use tepui_ir::AluOp::{self, *};
-use tepui_ir::{Value, Width};
+use tepui_ir::{Op, Value, Width};
 use tepui_isa::{Class, CondMod, Dst, Flag, Inst, Opcode, Predicate, Reg, Type};
 
 /// The pixels that are neither helpers nor discarded, in the fragment shaders that need to know.
@@ -243,7 +243,9 @@ impl Selector<'_> {
                 && (op.reads_floats() || matches!(op, IEq | INe))
         });
         let done = suits && self.set_flag_by(x, cond, test);
-        let is_last_use = is_only_use && self.uses[value].last as usize == self.position && !self.is_reused_later();
+        // A `terminate` may ask for its condition twice.
+        let asks_once = self.func[self.func.body[self.position]].op != Op::Terminate;
+        let is_last_use = is_only_use && self.uses[value].last as usize == self.position && asks_once;
         if let Some(writers) =
             self.writers(x).filter(|writers| done && is_last_use && writers[0].inst.op.class() != Class::Ternary)
         {
@@ -252,11 +254,6 @@ impl Selector<'_> {
             }
         }
         done
-    }
-
-    /// Whether the current instruction might ask for its condition twice.
-    fn is_reused_later(&self) -> bool {
-        self.func[self.func.body[self.position]].op == tepui_ir::Op::Terminate
     }
 
     /// Adds a comparison with zero to the instruction that wrote `value`, if the flag has been unused since.

@@ -6,12 +6,12 @@ use super::flags::LIVE_PIXELS;
 use super::message::{Request, registers};
 use super::scopes::Cache;
 use super::val::{HALF, Val};
-use crate::FragmentLaunch;
-use crate::launch::{attribute_of, barycentric_mode};
+use crate::launch::{attribute_of, barycentric_mode, writes_memory};
+use crate::{FragmentLaunch, Launch};
 use alloc::vec::Vec;
-use tepui_ir::{Derivative, Interpolation, Io, Op, SamplePoint, Slot, SystemValue, Value};
+use tepui_ir::{Derivative, Interpolation, Io, Op, SamplePoint, Slot, SystemValue, Value, Width};
 use tepui_isa::message::{InterpolateAt, Kind};
-use tepui_isa::{GRF_BYTES, Opcode, PredMode, Predicate, Region, Type};
+use tepui_isa::{Detail, GRF_BYTES, Inst, MathFn, Opcode, PredMode, Predicate, Region, Type};
 
 /// The bytes of an attribute's component in the payload: the slopes in x and y, a gap, and the value at the origin.
 const PLANE_BYTES: u32 = 16;
@@ -30,7 +30,7 @@ pub struct Pixels {
 
 impl<'a> Selector<'a> {
     pub fn fragment_launch(&self) -> Option<&'a FragmentLaunch> {
-        if let crate::Launch::Fragment(launch) = self.job.launch { Some(launch) } else { None }
+        if let Launch::Fragment(launch) = self.job.launch { Some(launch) } else { None }
     }
 
     /// The register after `r0` that each half has: its pixel mask, the positions of its quads, and their samples.
@@ -41,7 +41,7 @@ impl<'a> Selector<'a> {
     pub fn begin_fragment(&mut self) {
         let cares = |&value: &Value| match self.func[value].op {
             Op::Demote | Op::Terminate | Op::System(SystemValue::IsHelper) => true,
-            op => crate::launch::writes_memory(op),
+            op => writes_memory(op),
         };
         self.flags.keeps_live_pixels = self.func.body.iter().any(cares);
         if !self.flags.keeps_live_pixels {
@@ -105,8 +105,8 @@ impl<'a> Selector<'a> {
             SystemValue::FragCoord(2) => self.pixel_field(fields.depth, dwords)?,
             SystemValue::FragCoord(3) => {
                 let (w, inverse) = (self.pixel_field(fields.w, dwords)?.typed(Type::F), self.per_lane(Type::F, 4));
-                let reciprocal = tepui_isa::Detail::Math(tepui_isa::MathFn::Inv);
-                self.emit(Opcode::Math, inverse, &[w]).with(|inst| tepui_isa::Inst { detail: reciprocal, ..inst });
+                let reciprocal = Detail::Math(MathFn::Inv);
+                self.emit(Opcode::Math, inverse, &[w]).with(|inst| Inst { detail: reciprocal, ..inst });
                 inverse
             }
             SystemValue::FragCoord(axis) => {
@@ -243,7 +243,7 @@ impl<'a> Selector<'a> {
         if x.is_uniform() {
             return Val::dword(0);
         } else if x.pitch != 4 {
-            x = self.materialize(x, tepui_ir::Width::W32, false);
+            x = self.materialize(x, Width::W32, false);
         }
         let difference = |x: Val, step: u32, region: Region| {
             [x.field(4 * step, Type::F).through(region), x.typed(Type::F).through(region).negated()]

@@ -141,7 +141,8 @@ impl Selector<'_> {
 
     pub fn store(&mut self, access: Access, args: &[Value]) {
         // Only the low end of a dword is stored, whatever the rest holds.
-        let in_dwords = |val: Val| if val.pitch == 4 && val.offset % 4 == 0 { val.typed(Type::UD) } else { val };
+        let in_dwords =
+            |val: Val| if val.pitch == 4 && val.offset.is_multiple_of(4) { val.typed(Type::UD) } else { val };
         let parameters: Operands = args[1..].iter().map(|&arg| Some(in_dwords(self.raw(arg)))).collect();
         let only_live_pixels = !matches!(access.space, Space::Local(_));
         let request = Request { parameters: &parameters, only_live_pixels, ..Request::new(self.all_lanes()) };

@@ -177,12 +177,10 @@ impl Selector<'_> {
 
     fn combine(&mut self, op: AluOp, count: u8, dst: Val, sources: [Val; 2]) {
         let lanes = Lanes::unmasked(count);
-        match commutative_instruction(op) {
-            _ if op == AluOp::IMul && dst.ty.size() == 8 => self.multiply_wide(lanes, dst, sources, [false; 2]),
-            Some((opcode, cond)) => {
-                drop(self.emit_for(lanes, opcode, dst, &sources).with(|inst| Inst { cond, ..inst }))
-            }
-            None => {}
+        if op == AluOp::IMul && dst.ty.size() == 8 {
+            self.multiply_wide(lanes, dst, sources, [false; 2]);
+        } else if let Some((opcode, cond)) = commutative_instruction(op) {
+            self.emit_for(lanes, opcode, dst, &sources).with(|inst| Inst { cond, ..inst });
         }
     }
 

@@ -182,7 +182,7 @@ impl Selector<'_> {
                 first.words.into_iter().chain(second.into_iter().flat_map(|next| next.words)).collect();
             rest = &others[usize::from(second.is_some())..];
             let mask: u32 = words.iter().enumerate().map(|(index, word)| u32::from(word.is_some()) << index).sum();
-            let has_holes = !(mask + 1).is_power_of_two() || mask.count_ones() % 4 != 0 || mask == 0;
+            let has_holes = !(mask + 1).is_power_of_two() || !mask.count_ones().is_multiple_of(4) || mask == 0;
             let mask = (keeps_other_words && has_holes).then(|| Val::dword(mask << 16));
             self.write_urb(first.address, mask, &words, ends_thread && rest.is_empty());
         }

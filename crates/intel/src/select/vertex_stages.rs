@@ -43,7 +43,7 @@ impl Selector<'_> {
 
     /// The invocation, if the last thread of a patch has more lanes than control points.
     fn invocation_to_limit(&self) -> Option<Val> {
-        self.urb.invocation.filter(|_| self.job.interface.patch.output_vertices % 8 != 0)
+        self.urb.invocation.filter(|_| !self.job.interface.patch.output_vertices.is_multiple_of(8))
     }
 
     pub fn skip_spare_lanes(&mut self) {
