@@ -294,10 +294,11 @@ impl<'a> Scan<'a> {
         for register in members(if may_drop { !self.file.free } else { 0 }) {
             let Some(vreg) = self.file.owner(register) else { continue };
             let state = self.states[vreg];
-            if self.dies_here(vreg) {
-                self.release(vreg);
-            } else if state.filled && state.placed_at > start {
+            // Even if its life ends with the loop, the next iteration fills it again, so its writes must be stored.
+            if state.filled && state.placed_at > start && (is_loop || !self.dies_here(vreg)) {
                 self.evict(vreg);
+            } else {
+                self.release_if_dead(vreg);
             }
         }
     }
