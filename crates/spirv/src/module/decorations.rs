@@ -140,6 +140,11 @@ impl Module<'_> {
         if link.decoration == Decoration::BuiltIn && link.value == BuiltIn::WorkgroupSize as u32 {
             self.workgroup_size = Some(target);
         }
+        // Slang leaves the capabilities out. Only a block has such members without meaning to use them.
+        if link.decoration == Decoration::BuiltIn && link.member.is_none() {
+            self.has_clip_distances |= link.value == BuiltIn::ClipDistance as u32;
+            self.has_cull_distances |= link.value == BuiltIn::CullDistance as u32;
+        }
         Ok(())
     }
 

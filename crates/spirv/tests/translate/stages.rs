@@ -44,6 +44,15 @@ fn cull_distances_follow_clip_distances() {
 }
 
 #[test]
+fn a_distance_variable_stands_for_its_capability() {
+    let text = "in float gl_ClipDistance[2]; layout(location = 0) out float c; void main() { c = gl_ClipDistance[1]; }";
+    let mut module = glsl(Stage::Fragment, text);
+    let declaration = module.windows(8).position(|words| words == [17, 0, 2, 0, 32, 0, 0, 0]).unwrap();
+    module.drain(declaration..declaration + 8);
+    assert_eq!(shader(&module).modes.clip_distances, 2);
+}
+
+#[test]
 fn a_control_shader_indexes_slots_and_selects_components() {
     let text = "layout(vertices = 2) out; layout(location = 1) in vec2 v[][3]; layout(location = 2) out float o[][2];
         layout(location = 7) patch out float p;
