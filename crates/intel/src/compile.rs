@@ -34,8 +34,8 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
     let bindings = Bindings::new(&shader, key, launch::render_targets(&shader, key)?)?;
     lower::lower(&mut shader, &bindings, interface, options)?;
     let described = launch::describe(&shader, interface, key)?;
-    // A second colour and a stencil value exist only in messages of eight lanes.
-    let is_narrow = matches!(&described, Launch::Fragment(launch) if launch.dual_source || launch.writes_stencil);
+    // A stencil value exists only in the message for a thread of eight lanes.
+    let is_narrow = matches!(&described, Launch::Fragment(launch) if launch.writes_stencil);
     let widths = if is_narrow { vec![Simd::Simd8] } else { widths(&shader, options)? };
     let widest = widths[0];
     let room = (GRF_COUNT - WORKING_REGISTERS).saturating_sub(Payload::new(&shader, &described, 0, widest).end);

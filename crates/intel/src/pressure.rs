@@ -32,15 +32,23 @@ impl Estimate {
 pub fn estimate(func: &Func, divergent: &ValueMap<bool>) -> Estimate {
     let brackets = Brackets::new(func);
     let mut lives = ValueMap::new(func, (0, 0));
-    let mut loops = Vec::new();
+    let (mut loops, mut at_loop_top) = (Vec::new(), false);
     for (position, &value) in func.body.iter().enumerate() {
         lives[value] = (position, position);
-        match func[value].op {
+        let op = func[value].op;
+        at_loop_top = op == Op::Loop || at_loop_top && op == Op::Phi;
+        match op {
             Op::Loop => loops.push((position, brackets.closing(position))),
             Op::EndLoop => drop(loops.pop()),
             _ => {}
         }
-        for &arg in func.args(value) {
+        // A phi's operands mostly share its register, so one stands for all. A loop's first is read before the loop.
+        let (args, loops) = match (op, func.args(value)) {
+            (Op::Phi, args) if at_loop_top => (&args[..1], &loops[..loops.len() - 1]),
+            (Op::Phi, args) => (&args[args.len() - 1..], &loops[..]),
+            (_, args) => (args, &loops[..]),
+        };
+        for &arg in args {
             let (start, end) = lives[arg];
             lives[arg].1 =
                 loops.iter().find(|entered| entered.0 > start).map_or(position, |entered| entered.1).max(end);

@@ -98,6 +98,7 @@ impl<'a> Translator<'a> {
         };
         translator.placing(|translator| {
             translator.read_declarations()?;
+            require!(translator.position < words.len(), "the module is truncated: it ends before its first function");
             translator.module.scan_functions(&mut translator.position)?;
             translator.choose_entry_point()
         })?;

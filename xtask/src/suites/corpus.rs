@@ -1,6 +1,6 @@
 //! The benchmark's pipelines: compiled with every check on, and run.
 
-use crate::context::{Context, output};
+use crate::context::{Context, checkout, output};
 use crate::tally::Tally;
 use anyhow::{Context as _, Result, ensure};
 use rayon::prelude::*;
@@ -46,6 +46,29 @@ fn repeats(context: &Context) -> Result<()> {
         ensure!(fs::read(one.join(&name))? == fs::read(three.join(&name))?, "{} differs", name.display());
     }
     Ok(())
+}
+
+/// Fails where the corpus's code, at SIMD8 and at SIMD16, costs more than `tests/code-totals.tsv` allows.
+pub fn totals(context: &Context) -> Result<Tally> {
+    let recorded = fs::read_to_string(checkout().join("tests/code-totals.tsv"))?;
+    let mut rows = recorded.lines().map(|row| row.split('\t').collect::<Vec<_>>());
+    let (names, mut tally) = (rows.next().context("no header")?, Tally::default());
+    for row in rows {
+        let list = context.pipelines("pipelines.tsv");
+        let table = output(context.tepui("stats").args(["--format", "tsv", "--simd", row[0]]).arg(list))?;
+        for (name, most) in names.iter().zip(&row).skip(1) {
+            let (found, most) = (column_total(&table, name)?, most.parse()?);
+            let verdict = (found <= most).then_some(()).context(format!("{found}, and it was {most}"));
+            tally = tally + Tally::of_case(format!("{name} at SIMD{}", row[0]), verdict);
+        }
+    }
+    Ok(tally)
+}
+
+fn column_total(table: &str, name: &str) -> Result<u64> {
+    let mut rows = table.lines().map(|row| row.split('\t'));
+    let column = rows.next().and_then(|mut names| names.position(|it| it == name)).context("no such column")?;
+    rows.map(|mut row| Ok(row.nth(column).context("a short row")?.parse::<u64>()?)).sum()
 }
 
 /// The least share of each group's pipelines that `tepui verify` must be able to compare, in percent.

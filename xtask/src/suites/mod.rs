@@ -23,6 +23,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("regions", instructions::regions),
     ("mesa-kernels", instructions::mesa_kernels),
     ("corpus", corpus::compiles),
+    ("code-totals", corpus::totals),
     ("corpus-runs", corpus::runs),
     ("random-programs", random::sample),
     ("our-kernels", instructions::our_kernels),

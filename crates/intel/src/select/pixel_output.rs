@@ -30,62 +30,53 @@ impl Selector<'_> {
         if self.pixels.halts {
             self.jump(Opcode::Halt, None);
         }
-        let bound =
-            self.job.bindings.surfaces.iter().filter(|surface| matches!(surface, Surface::RenderTarget(_))).count();
         let written = launch.written_targets.max(1);
         for target in (0..8).filter(|target| written >> target & 1 != 0) {
-            let last = written >> target == 1;
-            let colors =
-                [Some(Slot::Location(target)), launch.dual_source.then_some(Slot::SecondColor)].into_iter().flatten();
-            let mut parameters: Operands =
-                colors.flat_map(|slot| [0, 1, 2, 3].map(|it| self.pixel_output(slot, it))).collect();
-            parameters.extend(self.pixel_output(Slot::FragDepth, 0).map(Some));
-            for lanes in self.all_lanes().slices(HALF) {
-                let has_header = bound > 1 || launch.dual_source || launch.writes_stencil;
-                let mut leading = SmallVec::<[Part; 3]>::new();
-                if has_header {
-                    leading.push(self.target_header(launch, target, lanes));
-                }
-                leading.extend(
-                    self.pixel_output(Slot::SampleMask, 0)
-                        .map(|mask| registers(self.narrowed(mask, lanes, Type::UW), 1)),
-                );
-                let stencil =
-                    self.pixel_output(Slot::FragStencil, 0).map(|stencil| self.narrowed(stencil, lanes, Type::UB));
-                let parameters: Operands =
-                    parameters.iter().copied().chain(stencil.map(|it| Some(it.typed(Type::UD).spaced(4)))).collect();
-                let layout = match (launch.dual_source, lanes.count) {
-                    (true, _) => ColorLayout::Simd8DualLow,
-                    (false, 8) => ColorLayout::Simd8,
-                    (false, _) => ColorLayout::Simd16,
-                };
-                let request = Request {
-                    leading: &leading,
-                    has_header,
-                    parameters: &parameters,
-                    split: if leading.is_empty() { 3 } else { 0 },
-                    only_live_pixels: launch.discards,
-                    ends_thread: last && lanes.first + lanes.count == self.simd,
-                    ..Request::new(lanes)
-                };
-                let high = lanes.first >= HALF;
-                self.send(request, |_| Kind::RenderTargetWrite {
-                    surface: target,
-                    layout,
-                    high,
-                    last,
-                    per_sample: false,
-                });
+            for lanes in self.all_lanes().slices(if launch.dual_source { 8 } else { HALF }) {
+                self.write_target(launch, target, written >> target == 1, lanes);
             }
         }
     }
 
-    /// The low word or byte of each lane, side by side in a register.
-    fn narrowed(&mut self, val: Val, lanes: Lanes, ty: Type) -> Val {
-        let packed = self.block(GRF_BYTES, ty);
+    fn write_target(&mut self, launch: &FragmentLaunch, target: u8, last: bool, lanes: Lanes) {
+        let has_several = matches!(self.job.bindings.surfaces.get(1), Some(Surface::RenderTarget(_)));
+        let has_header = has_several || launch.dual_source || launch.writes_stencil;
+        let mut leading = SmallVec::<[Part; 2]>::new();
+        leading.extend(has_header.then(|| self.target_header(launch, target, lanes)));
+        leading.extend(self.narrowed(Slot::SampleMask, lanes, Type::UW).map(|mask| registers(mask, 1)));
+
+        let colors = [Some(Slot::Location(target)), launch.dual_source.then_some(Slot::SecondColor)];
+        let channels = colors.into_iter().flatten().flat_map(|slot| [0, 1, 2, 3].map(|it| self.pixel_output(slot, it)));
+        let mut parameters: Operands = channels.collect();
+        parameters.extend(self.pixel_output(Slot::FragDepth, 0).map(Some));
+        parameters
+            .extend(self.narrowed(Slot::FragStencil, lanes, Type::UB).map(|it| Some(it.typed(Type::UD).spaced(4))));
+
+        let layout = match (launch.dual_source, lanes.count, lanes.first % HALF) {
+            (true, _, 0) => ColorLayout::Simd8DualLow,
+            (true, ..) => ColorLayout::Simd8DualHigh,
+            (false, 8, _) => ColorLayout::Simd8,
+            (false, ..) => ColorLayout::Simd16,
+        };
+        let request = Request {
+            leading: &leading,
+            has_header,
+            parameters: &parameters,
+            split: if leading.is_empty() { 3 } else { 0 },
+            only_live_pixels: launch.discards,
+            ends_thread: last && lanes.first + lanes.count == self.simd,
+            ..Request::new(lanes)
+        };
+        let high = lanes.first >= HALF;
+        self.send(request, |_| Kind::RenderTargetWrite { surface: target, layout, high, last, per_sample: false });
+    }
+
+    /// The low word or byte of an output for each lane of a half, side by side in a register.
+    fn narrowed(&mut self, slot: Slot, lanes: Lanes, ty: Type) -> Option<Val> {
+        let (val, packed) = (self.pixel_output(slot, 0)?, self.block(GRF_BYTES, ty));
         let source = self.in_register(val).starting_at(lanes.first).typed(ty);
-        self.emit_for(Lanes::unmasked(lanes.count), Opcode::Mov, packed, &[source]);
-        packed
+        self.emit_for(Lanes::unmasked(lanes.count), Opcode::Mov, packed.starting_at(lanes.first % HALF), &[source]);
+        Some(packed)
     }
 
     /// Copies of `r0` and of the half's register after it, which name the blend state and the pixels that are left.
@@ -99,7 +90,7 @@ impl Selector<'_> {
             self.emit(Opcode::Or, header.of_lane(0), &[thread.of_lane(0), Val::dword(HAS_STENCIL)]);
         }
         if launch.discards {
-            let live = self.flag_bits(LIVE_PIXELS).field(u32::from(lanes.first / 8), Type::UW);
+            let live = self.flag_bits(LIVE_PIXELS).field(u32::from(lanes.first / HALF * 2), Type::UW);
             self.emit(self.live_pixels_move(), header.of_lane(15).typed(Type::UW), &[live]);
         }
         registers(header, 2)

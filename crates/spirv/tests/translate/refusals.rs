@@ -30,7 +30,7 @@ fn every_truncation_is_invalid() {
             "{length} bytes"
         );
     }
-    refused(&module[..module.len() - 4], &["truncated"]);
+    (4..module.len()).for_each(|length| refused(&module[..length], &["truncated"]));
     refused(b"#version 450\n", &["magic number"]);
 }
 
