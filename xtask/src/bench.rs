@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: tepui beside Mesa, and what the command costs.
 
 use crate::context::{Context, output};
+use crate::simulator;
 use anyhow::{Context as _, Result, ensure};
 use std::fs;
 use std::path::Path;
@@ -20,6 +21,10 @@ pub enum Measure {
     Startup,
     /// What a second job gains
     Jobs,
+    /// The instructions that our kernels execute against Mesa's
+    Executed,
+    /// The simulator's speed against softpipe's and llvmpipe's
+    Simulator,
 }
 
 /// `flags` go to the comparison with Mesa.
@@ -30,6 +35,8 @@ pub fn run(measure: Measure, context: &Context, flags: &[String]) -> Result<()> 
         Measure::Memory => memory(context),
         Measure::Startup => startup(context),
         Measure::Jobs => jobs(context),
+        Measure::Executed => simulator::executed(context),
+        Measure::Simulator => simulator::speed(context),
     }
 }
 

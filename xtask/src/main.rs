@@ -2,6 +2,7 @@
 
 mod bench;
 mod context;
+mod simulator;
 mod suites;
 mod tally;
 

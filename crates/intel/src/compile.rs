@@ -20,19 +20,20 @@ const MOST_SCRATCH_BYTES: u64 = 2 << 20;
 
 /// Optimizes, links and compiles `shaders`, which are in pipeline order.
 pub fn compile(mut shaders: Vec<Shader>, options: &Options) -> Result<Vec<Program>, Error> {
-    let Options { optimize, exact, verify, .. } = *options;
     options.target.require_complete().map_err(|error| Error::Unsupported(error.to_string()))?;
     shaders.iter_mut().try_for_each(|shader| settle_subgroups(shader, options))?;
-    tepui_opt::optimize_pipeline(&mut shaders, &tepui_opt::Options { optimize, exact, verify })?;
+    tepui_opt::optimize_pipeline(&mut shaders, &options.for_optimizer())?;
     let interfaces = interfaces(&shaders, &options.key)?;
     shaders.into_iter().zip(&interfaces).map(|(shader, interface)| compile_stage(shader, interface, options)).collect()
 }
 
 fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -> Result<Program, Error> {
+    options.begin("lower");
     let key = &options.key;
     lower::spread_samples(&mut shader, options.optimize);
     let bindings = Bindings::new(&shader, key, launch::render_targets(&shader, key)?)?;
     lower::lower(&mut shader, &bindings, interface, options)?;
+    options.begin("analyse");
     let described = launch::describe(&shader, interface, key)?;
     // A stencil value exists only in the message for a thread of eight lanes.
     let is_narrow = matches!(&described, Launch::Fragment(launch) if launch.writes_stencil);
@@ -65,7 +66,10 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
             launch: &launch,
             divergent: &divergent,
         };
-        let prepared = Prepared::new(select(&job, &payload, simd, estimate.is_tight(simd))?);
+        options.begin("select");
+        let code = select(&job, &payload, simd, estimate.is_tight(simd))?;
+        options.begin("coalesce");
+        let prepared = Prepared::new(code);
         if simd == narrowest || prepared.pressure <= pressure::COMFORTABLE {
             break (simd, launch, payload, prepared);
         }
@@ -73,6 +77,7 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
 
     let private_bytes = lower::private_bytes(&shader) * u64::from(simd.lanes());
     Error::check_limit("bytes of scratch space", private_bytes, MOST_SCRATCH_BYTES)?;
+    options.begin("allocate");
     let allocated = prepared.allocate(private_bytes as u32, options.verify)?;
     Error::check_limit("bytes of scratch space", allocated.scratch_bytes.into(), MOST_SCRATCH_BYTES)?;
     let code = finish::finish(allocated.insts, options)?;

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use tepui_isa::{Inst, Kernel, Opcode, Target, check_kernel, encode_kernel, widest_exec_size};
 
 pub fn finish(mut insts: Vec<Inst>, options: &Options) -> Result<Vec<u8>, Error> {
+    options.begin("schedule");
     let target = options.target;
     if insts.iter().any(is_idle) {
         insts.retain(|inst| !is_idle(inst));
@@ -16,6 +17,7 @@ pub fn finish(mut insts: Vec<Inst>, options: &Options) -> Result<Vec<u8>, Error>
     if options.optimize {
         insts = schedule::schedule(&insts, target);
     }
+    options.begin("encode");
     jumps::link(&mut insts);
     if options.verify {
         check_kernel(target, &Kernel::native(insts.clone())).map_err(|error| Error::Internal {

@@ -30,6 +30,26 @@ pub struct Options {
     /// Runs the IR verifier, the allocation checker and the validator on the way.
     pub verify: bool,
     pub key: Key,
+    /// Is told the name of each step as it begins.
+    pub on_step: fn(Option<&'static str>),
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (target, key) = (Target::default(), Key::default());
+        Self { target, optimize: true, exact: false, simd: None, verify: false, key, on_step: |_| {} }
+    }
+}
+
+impl Options {
+    pub fn for_optimizer(&self) -> tepui_opt::Options {
+        let Self { optimize, exact, verify, on_step, .. } = *self;
+        tepui_opt::Options { optimize, exact, verify, on_step }
+    }
+
+    pub(crate) fn begin(&self, step: &'static str) {
+        (self.on_step)(Some(step));
+    }
 }
 
 /// Pipeline state that changes the code, and that shaders do not say.

@@ -3,7 +3,7 @@
 
 use std::error::Error;
 use std::fs;
-use tepui_intel::{Key, Options, Simd, compile};
+use tepui_intel::{Options, Simd, compile};
 use tepui_ir::Shader;
 use tepui_isa::{Kernel, Target};
 
@@ -11,8 +11,7 @@ const DIVIDER: &str = "; becomes\n";
 
 fn assembly(ir: &str) -> Result<String, Box<dyn Error>> {
     let simd = Simd::ALL.into_iter().find(|simd| ir.starts_with(&format!("; simd {}\n", simd.lanes())));
-    let options =
-        Options { target: Target::Skl, optimize: true, exact: false, simd, verify: true, key: Key::default() };
+    let options = Options { simd, verify: true, ..Options::default() };
     let program = compile(vec![ir.parse::<Shader>()?], &options)?.remove(0);
     let listing = Kernel::decode(Target::Skl, &program.code)?.to_string();
     let code = listing.lines().filter_map(|line| line.split("//").next());

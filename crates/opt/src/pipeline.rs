@@ -3,7 +3,7 @@
 use crate::{Error, factor, flatten, fold, fuse, hoist, link, memory, remove_dead_code, share, unroll};
 use tepui_ir::{Op, Shader, Stage, verify};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Options {
     /// Without it, only dead code is removed and interfaces are checked.
     pub optimize: bool,
@@ -11,11 +11,13 @@ pub struct Options {
     pub exact: bool,
     /// Verifies the IR before the first pass and after each.
     pub verify: bool,
+    /// Is told the name of each step as it begins.
+    pub on_step: fn(Option<&'static str>),
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { optimize: true, exact: false, verify: false }
+        Self { optimize: true, exact: false, verify: false, on_step: |_| {} }
     }
 }
 
@@ -66,6 +68,7 @@ pub fn optimize(shader: &mut Shader, options: &Options) -> Result<(), Error> {
 
 /// Optimizes and links stages that are in pipeline order. The first's inputs and the last's outputs stay as they are.
 pub fn optimize_pipeline(shaders: &mut [Shader], options: &Options) -> Result<(), Error> {
+    (options.on_step)(Some("link"));
     shaders.iter().try_for_each(|shader| options.check("the front end", shader))?;
     for index in (0..shaders.len()).rev() {
         remove_dead_code(&mut shaders[index].func);
@@ -131,12 +134,15 @@ impl Options {
             mark_exact(shader);
         }
         for pass in passes {
+            (self.on_step)(Some(pass.name));
             let left_dead_code = (pass.run)(shader);
             self.check(pass.name, shader)?;
             if left_dead_code {
+                (self.on_step)(Some("dead code"));
                 remove_dead_code(&mut shader.func);
             }
         }
+        (self.on_step)(Some("link"));
         Ok(())
     }
 }

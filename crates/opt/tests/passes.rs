@@ -12,7 +12,7 @@ fn outcome(input: &str) -> Result<String, Box<dyn std::error::Error>> {
     let mut shaders = Shader::parse_all(input)?;
     shaders.iter().try_for_each(verify)?;
     if let Some(flag) = names.trim().strip_prefix("pipeline") {
-        optimize_pipeline(&mut shaders, &Options { optimize: flag.is_empty(), verify: true, exact: false })?;
+        optimize_pipeline(&mut shaders, &Options { optimize: flag.is_empty(), verify: true, ..Options::default() })?;
         return Ok(shaders.iter().map(Shader::to_string).collect());
     }
     let shader = &mut shaders[0];

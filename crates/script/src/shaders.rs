@@ -100,7 +100,7 @@ impl<'a> Shaders<'a> {
         key.color_targets = Some(setup.colors.len() as u32);
         key.robust = setup.robust;
         let simd = setup.subgroup_size.filter(|_| variant.compute).or(simd);
-        tepui_intel::Options { target, optimize, simd, verify, exact: false, key }
+        tepui_intel::Options { target, optimize, simd, verify, key, ..Default::default() }
     }
 }
 

@@ -101,8 +101,7 @@ fn use_opengl_units(placement: &mut Placement) {
 
 /// Links the stages and writes them as `--emit tgsi` does, then reads the text back with the same descriptors.
 pub(crate) fn detour(script: &Script, mut shaders: Vec<Shader>, options: &Options) -> Result<Vec<Shader>> {
-    let Options { optimize, exact, verify, .. } = *options;
-    tepui_opt::optimize_pipeline(&mut shaders, &tepui_opt::Options { optimize, exact, verify }).map_err(Error::new)?;
+    tepui_opt::optimize_pipeline(&mut shaders, &options.for_optimizer()).map_err(Error::new)?;
     let writing = WriteOptions {
         expand: tepui_opt::expand,
         unsized_array_length: options.key.unsized_array_length,

@@ -26,6 +26,9 @@ pub struct Options {
     pub relaxed_precision: bool,
     /// Checks the compiler's own work after each step, which takes longer.
     pub verify: bool,
+    /// Is told the name of each step as it begins, and `None` after the last.
+    #[doc(hidden)]
+    pub on_step: fn(Option<&'static str>),
 }
 
 impl Default for Options {
@@ -40,6 +43,7 @@ impl Default for Options {
             exact: false,
             relaxed_precision: false,
             verify: false,
+            on_step: |_| {},
         }
     }
 }
@@ -47,7 +51,7 @@ impl Default for Options {
 impl Options {
     #[doc(hidden)]
     pub fn for_back_end(&self) -> tepui_intel::Options {
-        let Self { target, optimize, exact, simd, verify, .. } = *self;
-        tepui_intel::Options { target, optimize, exact, simd, verify, key: self.key.clone() }
+        let Self { target, optimize, exact, simd, verify, on_step, .. } = *self;
+        tepui_intel::Options { target, optimize, exact, simd, verify, on_step, key: self.key.clone() }
     }
 }

@@ -27,15 +27,18 @@ pub struct Pipeline {
 /// Compiles and links the modules, which may come in any order.
 pub fn compile(modules: &[Module], options: &Options) -> Result<Pipeline, Error> {
     options.target.require_complete().map_err(|error| Error::new(ErrorKind::Unsupported, error))?;
+    (options.on_step)(Some("translate"));
     let (shaders, opengl) = translate_linked(modules, options)?;
     let resources = shaders.iter().flat_map(|shader| &shader.resources).cloned().collect();
     let vertex_shader = shaders.iter().find(|shader| shader.stage == Stage::Vertex);
     let vertex_inputs = vertex_shader.map(|shader| shader.inputs.clone()).unwrap_or_default();
     let programs = tepui_intel::compile(shaders, &options.for_back_end()).map_err(Error::of_back_end)?;
+    (options.on_step)(Some("launch state"));
     let mut settings = Settings::default();
     settings.samples = options.key.samples;
     settings.lower_left_domain = opengl.is_some();
     let state = launch_state(&programs, &settings).map_err(Error::of_back_end)?;
+    (options.on_step)(None);
     Ok(Pipeline { target: options.target, programs, state, resources, vertex_inputs, opengl })
 }
 
@@ -47,8 +50,7 @@ pub fn optimized_ir(modules: &[Module], options: &Options) -> Result<String, Err
 }
 
 pub(crate) fn optimize(shaders: &mut [Shader], options: &Options) -> Result<(), Error> {
-    let Options { optimize, exact, verify, .. } = *options;
-    tepui_opt::optimize_pipeline(shaders, &tepui_opt::Options { optimize, exact, verify }).map_err(Error::of_optimizer)
+    tepui_opt::optimize_pipeline(shaders, &options.for_back_end().for_optimizer()).map_err(Error::of_optimizer)
 }
 
 /// The IR as the front ends leave it, in pipeline order.

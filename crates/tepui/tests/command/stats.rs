@@ -85,3 +85,11 @@ fn a_report_reads_what_stats_writes_and_refuses_the_rest() {
         folder.tepui(&format!("report a.tsv {name}")).says(1, &[name, part]);
     }
 }
+
+#[test]
+fn the_steps_share_out_the_time() {
+    let run = Folder::new().tepui("stats blur.comp lit.frag --time-passes");
+    let shares = run.err.lines().filter_map(|line| line.strip_suffix('%')?.rsplit(' ').next()?.parse::<f64>().ok());
+    assert!((shares.sum::<f64>() - 100.0).abs() < 2.0, "{}", run.err);
+    run.says(0, &["translate", "unroll", "select", "allocate", "encode"]);
+}

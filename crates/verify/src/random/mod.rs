@@ -12,7 +12,7 @@ use crate::reference::{self, Reading};
 use crate::world::World;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
-use tepui_intel::{Descriptor, Key, Options, Simd};
+use tepui_intel::{Descriptor, Options, Simd};
 use tepui_ir::Shader;
 use tepui_isa::Target;
 use tree::{Program, Storage};
@@ -91,7 +91,7 @@ impl Program {
     fn compare(&self, Setting { target, optimize, simd }: Setting) -> Result<(), Box<dyn std::error::Error>> {
         let written = self.write();
         let spirv = written.module.bytes();
-        let options = Options { target, optimize, exact: true, simd: Some(simd), verify: true, key: Key::default() };
+        let options = Options { target, optimize, exact: true, simd: Some(simd), verify: true, ..Options::default() };
         let programs = tepui_intel::compile(vec![translate(&spirv, optimize)?], &options)?;
         let (plain, mut world) =
             (reference::prepare(&translate(&spirv, false)?, simd.lanes())?, self.world(&written.arrays)?);

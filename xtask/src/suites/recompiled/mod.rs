@@ -38,14 +38,7 @@ pub fn run(context: &Context) -> Result<Tally> {
             let folder = entry?.path();
             let shaders = shaders(&folder)?;
             for (mode, optimize, simd) in MODES.into_iter().filter(|_| !shaders.is_empty()) {
-                let options = Options {
-                    target: Default::default(),
-                    optimize,
-                    simd,
-                    verify: true,
-                    exact: false,
-                    key: Key::default(),
-                };
+                let options = Options { optimize, simd, verify: true, ..Options::default() };
                 tally = tally
                     + Tally::of_case(
                         format_args!("{} ({mode})", folder.display()),

@@ -76,6 +76,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         files::write(depfile, format!("{}:{needed}\n", for_make(output)))?;
     }
     files::emit(output, bytes)?;
+    crate::step_times::report();
     Ok(Status::Done)
 }
 

@@ -109,6 +109,9 @@ pub struct CodeFlags {
     /// Checks the compiler's own work after each step
     #[arg(long)]
     verify: bool,
+    /// Prints the time that each step of compiling to kernels took
+    #[arg(long)]
+    time_passes: bool,
 }
 
 impl CodeFlags {
@@ -122,6 +125,9 @@ impl CodeFlags {
         options.exact = self.exact;
         options.relaxed_precision = self.relaxed_precision;
         options.verify = self.verify;
+        if self.time_passes {
+            options.on_step = crate::step_times::begin;
+        }
         for (set, value) in &self.keys {
             set(&mut options.key, value).expect("checked when it was parsed");
         }

@@ -13,6 +13,7 @@ mod input;
 mod replay;
 mod report;
 mod stats;
+mod step_times;
 mod table;
 mod targets;
 mod test;

@@ -79,6 +79,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     if status == Status::Done || !kernels.is_empty() {
         files::print(print::statistics(arguments.format, arguments.code.options().target, &kernels))?;
     }
+    crate::step_times::report();
     Ok(status)
 }
 
