@@ -55,11 +55,6 @@ pub fn checkout() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
 
-/// Debian's, unless `PIGLIT_DIR` says otherwise.
-pub fn piglit_root() -> PathBuf {
-    env::var_os("PIGLIT_DIR").unwrap_or(format!("/usr/lib/{}-linux-gnu/piglit", env::consts::ARCH).into()).into()
-}
-
 fn build(profile: Profile) -> Result<PathBuf> {
     let (name, folder) = match profile {
         Profile::Checked => ("dev", "debug"),

@@ -1,6 +1,7 @@
 //! Benchmarks that run shaders: what our kernels execute, and how fast the simulator is.
 
-use crate::context::{Context, checkout, output, piglit_root};
+use crate::context::{Context, checkout, output};
+use crate::suites::piglit;
 use anyhow::{Context as _, Result};
 use std::fs;
 use std::process::Command;
@@ -41,7 +42,7 @@ pub fn speed(context: &Context) -> Result<()> {
         let script = checkout().join("benches").join(name).with_extension("shader_test");
         let simulated = |threads| fastest(context.tepui("test").arg(&script).env("RAYON_NUM_THREADS", threads));
         let by_mesa = |driver| {
-            let mut runner = Command::new(piglit_root().join("bin/shader_runner"));
+            let mut runner = Command::new(piglit::root()?.join("bin/shader_runner"));
             runner.arg(&script).args(["-auto", "-fbo"]).env("PIGLIT_PLATFORM", "surfaceless_egl");
             fastest(runner.env("LIBGL_ALWAYS_SOFTWARE", "1").env("GALLIUM_DRIVER", driver))
         };

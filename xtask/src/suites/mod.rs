@@ -3,7 +3,7 @@
 mod captures;
 mod corpus;
 mod instructions;
-mod piglit;
+pub mod piglit;
 pub mod random;
 mod recompiled;
 mod scripts;

@@ -1,16 +1,17 @@
 //! The listed tests of piglit. Exactly those of `tests/piglit-failures.txt` must fail.
 
-use crate::context::{Context, checkout, piglit_root};
+use crate::context::{Context, checkout};
 use crate::tally::Tally;
 use anyhow::{Context as _, Result, anyhow, ensure};
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 const LISTS: [&str; 7] = ["core", "texture", "compute", "geometry", "tessellation", "bits", "wide"];
 
 pub fn root() -> Result<PathBuf> {
-    let root = piglit_root();
+    let debian = format!("/usr/lib/{}-linux-gnu/piglit", env::consts::ARCH);
+    let root = PathBuf::from(env::var_os("PIGLIT_DIR").unwrap_or(debian.into()));
     ensure!(root.is_dir(), "no piglit in {}: install it, or set PIGLIT_DIR", root.display());
     Ok(root)
 }

@@ -11,7 +11,7 @@ use mesa::{Capture, MemoryImage, Work};
 use std::fs;
 use std::path::{Path, PathBuf};
 use tepui_driver::{Convention, Draw, Heap, Pipeline, RenderState};
-use tepui_intel::{Key, Options, Program, Simd};
+use tepui_intel::{Options, Program, Simd};
 use tepui_source::{Source, Stage};
 
 const EXTENSIONS: [(&str, Stage); 6] = [
