@@ -1,7 +1,7 @@
 //! Drops whatever no effect depends on: instructions, phis, and whole ifs and loops. Works in place.
 
 use alloc::vec::Vec;
-use tepui_ir::{Func, Motion, Op, Value, ValueMap};
+use tepui_ir::{Func, Motion, Op, Space, Value, ValueMap};
 
 #[derive(Clone, Copy, Default)]
 struct State {
@@ -59,8 +59,19 @@ fn link_constructs(func: &Func, states: &mut ValueMap<State>) -> Vec<Value> {
                 states[value].live = true;
                 effects.push(value);
             }
+            // The loop may be waiting for another invocation. Unless its breaks need the load, it goes next time.
+            _ if reads_what_others_write(op) => {
+                effects.extend(loops.last().filter(|&&waiting| !core::mem::replace(&mut states[waiting].live, true)));
+            }
             _ => {}
         }
     }
     effects
+}
+
+fn reads_what_others_write(op: &Op) -> bool {
+    match op {
+        Op::Load(access) => !access.is_read_only() && !matches!(access.space, Space::Local(_)),
+        _ => matches!(op, Op::ImageLoad(_)),
+    }
 }

@@ -70,7 +70,7 @@ fn a_row_major_matrix_is_stored_by_rows() {
 
 #[test]
 fn accesses_carry_what_is_known() {
-    let blocks = "layout(binding = 1) readonly buffer A { uint pad[2]; uvec2 a[]; }; layout(binding = 2) coherent buffer B { uvec4 b; } b[4];";
+    let blocks = "layout(binding = 1) readonly buffer A { uint pad[2]; uvec2 a[]; }; layout(binding = 2) volatile buffer B { uvec4 b; } b[4];";
     let found = loads(&kernel(blocks, "uvec2 x = a[i]; uvec4 y = b[nonuniformEXT(i)].b; return x.x + y.y;"));
     let facts: Vec<_> = found
         .iter()
