@@ -7,7 +7,7 @@ use crate::payload::Payload;
 use crate::push::PushPlan;
 use crate::select::{Job, select};
 use crate::widths::{settle_subgroups, widths};
-use crate::{Error, Kernel, Launch, Options, Program, Simd, divergence, finish, launch, lower, pressure};
+use crate::{Error, Kernel, Launch, Options, Program, Simd, divergence, finish, launch, lower, origins, pressure};
 use alloc::string::ToString;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -80,7 +80,8 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
     options.begin("allocate");
     let allocated = prepared.allocate(private_bytes as u32, options.verify)?;
     Error::check_limit("bytes of scratch space", allocated.scratch_bytes.into(), MOST_SCRATCH_BYTES)?;
-    let code = finish::finish(allocated.insts, options)?;
+    let (code, insts) = finish::finish(allocated.insts, options)?;
+    let annotations = options.annotate.then(|| origins::annotations(&shader, &insts));
     let kernel = Kernel {
         simd,
         offset_bytes: 0,
@@ -90,6 +91,7 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
         fills: allocated.fills,
     };
     Ok(Program {
+        target: options.target,
         stage: shader.stage,
         code,
         kernels: vec![kernel],
@@ -104,6 +106,7 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
         writes_memory: shader.func.body.iter().any(|&value| launch::writes_memory(shader.func[value].op)),
         constant_data: shader.constant_data,
         launch,
+        annotations,
     })
 }
 

@@ -1,16 +1,20 @@
 //! From allocated instructions to a kernel's bytes.
 
-use crate::{Error, Options, jumps, schedule};
+use crate::{Error, Options, jumps, origins, schedule};
 use alloc::format;
 use alloc::string::ToString;
 use alloc::vec::Vec;
 use tepui_isa::{Inst, Kernel, Opcode, Target, check_kernel, encode_kernel, widest_exec_size};
 
-pub fn finish(mut insts: Vec<Inst>, options: &Options) -> Result<Vec<u8>, Error> {
+/// Returns the bytes, and the instructions that they hold.
+pub fn finish(mut insts: Vec<Inst>, options: &Options) -> Result<(Vec<u8>, Vec<Inst>), Error> {
     options.begin("schedule");
     let target = options.target;
     if insts.iter().any(is_idle) {
         insts.retain(|inst| !is_idle(inst));
+    }
+    if options.annotate {
+        origins::spread(&mut insts);
     }
     split_wide(&mut insts, target);
     jumps::tidy(&mut insts);
@@ -25,7 +29,8 @@ pub fn finish(mut insts: Vec<Inst>, options: &Options) -> Result<Vec<u8>, Error>
             found: format!("{error}: {}", insts[error.index.min(insts.len() - 1)]),
         })?;
     }
-    encode_kernel(target, &insts).map_err(|error| Error::Internal { pass: "encoding", found: error.to_string() })
+    let bytes = encode_kernel(target, &insts);
+    Ok((bytes.map_err(|error| Error::Internal { pass: "encoding", found: error.to_string() })?, insts))
 }
 
 /// Whether it is a copy whose two ends were given the same place.

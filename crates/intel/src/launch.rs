@@ -51,6 +51,8 @@ pub fn describe(shader: &Shader, interface: &Interface, key: &Key) -> Result<Lau
             Launch::Vertex(VertexLaunch { attributes, uses_ids, output })
         }
         Stage::TessControl => Launch::TessControl(TessControlLaunch {
+            eight_patches: false,
+            uses_primitive_id: false,
             input_vertices: patch.input_vertices,
             instances: patch.output_vertices.div_ceil(8),
             patch_rows: patch.rows(),

@@ -16,6 +16,7 @@ mod launch;
 mod lower;
 mod mir;
 mod options;
+mod origins;
 mod payload;
 mod pressure;
 mod program;

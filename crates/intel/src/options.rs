@@ -29,6 +29,8 @@ pub struct Options {
     pub simd: Option<Simd>,
     /// Runs the IR verifier, the allocation checker and the validator on the way.
     pub verify: bool,
+    /// Keeps the IR, and which of it each instruction comes from.
+    pub annotate: bool,
     pub key: Key,
     /// Is told the name of each step as it begins.
     pub on_step: fn(Option<&'static str>),
@@ -37,7 +39,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         let (target, key) = (Target::default(), Key::default());
-        Self { target, optimize: true, exact: false, simd: None, verify: false, key, on_step: |_| {} }
+        Self { target, optimize: true, exact: false, simd: None, verify: false, annotate: false, key, on_step: |_| {} }
     }
 }
 

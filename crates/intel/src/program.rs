@@ -2,11 +2,13 @@
 
 use crate::Simd;
 use alloc::vec::Vec;
-use tepui_ir::{DepthPromise, GeometryModes, ImageFormat, Slot, Stage, TessDomain, TessSpacing};
+use tepui_ir::{DepthPromise, GeometryModes, ImageFormat, Shader, Slot, Stage, TessDomain, TessSpacing, Value};
+use tepui_isa::Target;
 
 /// One stage of a pipeline.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Program {
+    pub target: Target,
     pub stage: Stage,
     /// The kernels, each at a multiple of 64 bytes.
     pub code: Vec<u8>,
@@ -25,6 +27,17 @@ pub struct Program {
     /// Whether the shader writes buffers or images.
     pub writes_memory: bool,
     pub launch: Launch,
+    /// Only if [`crate::Options::annotate`] asks for them.
+    pub annotations: Option<Annotations>,
+}
+
+/// Where a kernel's instructions come from.
+#[derive(Clone, Debug)]
+pub struct Annotations {
+    /// As selection saw it.
+    pub shader: Shader,
+    /// For each instruction, the value in whose stead it runs. The thread's first steps have none.
+    pub origins: Vec<Option<Value>>,
 }
 
 impl Program {
@@ -159,9 +172,13 @@ pub struct VertexLaunch {
     pub output: VertexLayout,
 }
 
-/// Runs in single-patch mode, with vertex handles in the payload and no input pushed.
+/// Runs with vertex handles in the payload, and no input pushed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TessControlLaunch {
+    /// Whether a thread serves one control point of eight patches, rather than eight control points of one.
+    pub eight_patches: bool,
+    /// Whether the payload of eight patches has their primitive ids.
+    pub uses_primitive_id: bool,
     pub input_vertices: u32,
     /// Threads for each patch.
     pub instances: u32,

@@ -217,6 +217,8 @@ pub struct Inst {
     /// Those that the opcode does not take are [`Src::NULL`].
     pub src: [Src; 3],
     pub detail: Detail,
+    /// Whatever its maker wants to know it by. Its parts have the same, and it is not encoded.
+    pub tag: u32,
 }
 
 impl Inst {
@@ -250,6 +252,7 @@ impl Inst {
             dst,
             src,
             detail: Detail::None,
+            tag: 0,
         }
     }
 

@@ -52,6 +52,6 @@ impl Options {
     #[doc(hidden)]
     pub fn for_back_end(&self) -> tepui_intel::Options {
         let Self { target, optimize, exact, simd, verify, on_step, .. } = *self;
-        tepui_intel::Options { target, optimize, exact, simd, verify, on_step, key: self.key.clone() }
+        tepui_intel::Options { target, optimize, exact, simd, verify, on_step, annotate: false, key: self.key.clone() }
     }
 }

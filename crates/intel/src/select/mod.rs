@@ -29,7 +29,7 @@ use crate::interface::Interface;
 use crate::mir::{Code, VReg};
 use crate::payload::Payload;
 use crate::push::PushPlan;
-use crate::{Error, Launch, Options, PushSource, Simd, SystemWord};
+use crate::{Error, Launch, Options, PushSource, Simd, SystemWord, origins};
 use alloc::format;
 use alloc::vec::Vec;
 use tepui_ir::{Func, Op, Shader, Space, Stage, SystemValue, Value, ValueMap, Width};
@@ -74,6 +74,8 @@ struct Selector<'a> {
     position: usize,
     /// The first instruction since the last jump or join.
     block_start: usize,
+    /// How many instructions have been told their origin.
+    attributed: usize,
     scopes: scopes::Scopes,
     constants: scopes::Constants,
     /// Parameters that had to be copied, by their length and their place in a run.
@@ -116,6 +118,7 @@ pub fn select(job: &Job, payload: &Payload, simd: Simd, is_tight: bool) -> Resul
         payload_vregs: [None; GRF_COUNT as usize],
         position: 0,
         block_start: 0,
+        attributed: 0,
         scopes: scopes::Scopes::new(),
         constants: scopes::Constants::default(),
         payload_copies: scopes::Recent::new(kept_copies),
@@ -134,14 +137,24 @@ pub fn select(job: &Job, payload: &Payload, simd: Simd, is_tight: bool) -> Resul
     for (position, &value) in func.body.iter().enumerate() {
         selector.position = position;
         selector.instruction(value)?;
+        selector.attribute_to(value);
     }
     selector.end();
+    func.body.last().inspect(|&&last| selector.attribute_to(last));
     Ok(selector.code)
 }
 
 impl Selector<'_> {
     fn stage(&self) -> Stage {
         self.job.shader.stage
+    }
+
+    /// Tags the instructions that were made since the last call.
+    fn attribute_to(&mut self, origin: Value) {
+        if self.job.options.annotate {
+            let start = core::mem::replace(&mut self.attributed, self.code.insts.len());
+            origins::tag(&mut self.code.insts[start..], origin);
+        }
     }
 
     fn begin(&mut self) {
@@ -173,6 +186,7 @@ impl Selector<'_> {
         }
         self.code.prologue = self.code.insts.len();
         self.skip_spare_lanes();
+        self.attributed = self.code.insts.len();
     }
 
     fn end(&mut self) {

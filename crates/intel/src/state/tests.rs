@@ -14,6 +14,8 @@ fn program(stage: Stage, widths: &[Simd], launch: Launch) -> Program {
         fills: 0,
     };
     Program {
+        target: Default::default(),
+        annotations: None,
         stage,
         code: vec![],
         kernels: widths.iter().map(kernel).collect(),
