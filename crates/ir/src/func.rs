@@ -1,6 +1,7 @@
 //! Instructions, and their order.
 
 use crate::alu::AluOp;
+use crate::line::Line;
 use crate::number::{Scalar, Width};
 use crate::op::Op;
 use alloc::vec;
@@ -42,9 +43,14 @@ pub struct Inst {
     pub exact: bool,
     /// Whether the source asks for this `Loop` to be unrolled, or not to be.
     pub unroll: Option<bool>,
+    /// What it was made for, where the front end was asked to say. Of equal instructions, the first one's stays.
+    pub line: Option<Line>,
     first_arg: u32,
     arg_count: u32,
 }
+
+// Two to a cache line.
+const _: () = assert!(size_of::<Inst>() <= 32);
 
 #[derive(Clone, Debug, Default)]
 pub struct Func {
@@ -66,10 +72,16 @@ impl Func {
     /// Makes an instruction without placing it in the body.
     #[inline]
     pub fn make(&mut self, op: Op, ty: Type, exact: bool, args: &[Value]) -> Value {
+        self.make_at(None, op, ty, exact, args)
+    }
+
+    /// As [`Self::make`], for a line of the source.
+    #[inline]
+    pub fn make_at(&mut self, line: Option<Line>, op: Op, ty: Type, exact: bool, args: &[Value]) -> Value {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
         // Too few to be worth a call of `memcpy`.
         args.iter().for_each(|&arg| self.args.push(arg));
-        self.insts.push(Inst { op, ty, exact, unroll: None, first_arg, arg_count })
+        self.insts.push(Inst { op, ty, exact, unroll: None, line, first_arg, arg_count })
     }
 
     /// Gives an instruction another op and other operands. Its type and its place stay.

@@ -101,6 +101,7 @@ impl<'a> Rewriter<'a> {
         for position in positions {
             let value = old.body[position];
             let inst = &old[value];
+            self.b.line = inst.line;
             match inst.op {
                 Op::Phi => {}
                 Op::If => self.begin_if(position),

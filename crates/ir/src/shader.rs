@@ -1,6 +1,7 @@
 //! A shader: its code, and everything that it declares.
 
 use crate::func::Func;
+use crate::line::SourceFile;
 use crate::number::Width;
 use crate::op::Slot;
 use alloc::string::String;
@@ -19,6 +20,8 @@ pub struct Shader {
     pub inputs: Vec<IoVariable>,
     pub outputs: Vec<IoVariable>,
     pub modes: Modes,
+    /// The files that the instructions' lines are in.
+    pub sources: Vec<SourceFile>,
 }
 
 impl Shader {
@@ -34,6 +37,7 @@ impl Shader {
             inputs: Vec::new(),
             outputs: Vec::new(),
             modes: Modes::default(),
+            sources: Vec::new(),
         }
     }
 

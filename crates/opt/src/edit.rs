@@ -54,7 +54,8 @@ impl<'a> Editor<'a> {
 
     /// A new instruction, as wide as its first operand, directly in front of `next`.
     pub(crate) fn insert(&mut self, next: Value, op: AluOp, args: &[Value]) -> Value {
-        let (value, position) = (self.func.make(Op::Alu(op), self.func[args[0]].ty, false, args), self.position(next));
+        let value = self.func.make_at(self.func[next].line, Op::Alu(op), self.func[args[0]].ty, false, args);
+        let position = self.position(next);
         self.facts.push(Facts { uses: 0, position, has_moved: false });
         args.iter().for_each(|&arg| self.facts(arg).uses += 1);
         let waits =

@@ -60,7 +60,7 @@ fn splice_arms(func: &mut Func, body: &mut Vec<Value>, start: usize) -> Value {
     let mut in_second = false;
     for &value in &arms[1..] {
         let mut boolean = |func: &mut Func, op, args: &[Value]| {
-            body.push(func.make(Op::Alu(op), Width::W1.into(), false, args));
+            body.push(func.make_at(func[value].line, Op::Alu(op), Width::W1.into(), false, args));
             body[body.len() - 1]
         };
         match func[value].op {

@@ -57,11 +57,15 @@ impl<'a> Operands<'a> {
         self.0.get(index..).unwrap_or_default()
     }
 
+    /// The bytes of the string that starts at `index`.
+    pub fn bytes(self, index: usize) -> Vec<u8> {
+        self.from(index).iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect()
+    }
+
     /// The string that starts at `index`, and the operands after it.
     pub fn string(self, index: usize) -> Result<(String, &'a [u32])> {
-        let words = self.from(index);
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
-        let rest = words.get(bytes.len() / 4 + 1..).ok_or_else(|| invalid!("a string has no end"))?;
+        let bytes = self.bytes(index);
+        let rest = self.from(index).get(bytes.len() / 4 + 1..).ok_or_else(|| invalid!("a string has no end"))?;
         Ok((String::from_utf8(bytes).map_err(|_| invalid!("a string is not UTF-8"))?, rest))
     }
 }
@@ -117,6 +121,20 @@ impl<'a> Instruction<'a> {
         let [result_type, result] = self.operands.first()?;
         Ok(Operation { op: self.op, result_type, result, args: Operands(self.operands.from(2)) })
     }
+}
+
+/// The instructions from word `position` on, up to one that is malformed.
+pub fn instructions(words: &[u32], mut position: usize) -> impl Iterator<Item = Instruction<'_>> {
+    core::iter::from_fn(move || {
+        let instruction = (position < words.len()).then(|| Instruction::at(words, position).ok())??;
+        position += instruction.word_count();
+        Some(instruction)
+    })
+}
+
+/// The same before the first function.
+pub fn declarations(words: &[u32]) -> impl Iterator<Item = Instruction<'_>> {
+    instructions(words, HEADER_WORDS).take_while(|instruction| instruction.op != Op::Function)
 }
 
 #[cold]

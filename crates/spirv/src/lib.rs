@@ -17,6 +17,7 @@ mod entry;
 mod flow;
 mod interface;
 pub mod limits;
+mod lines;
 mod memory;
 mod module;
 pub mod opengl;

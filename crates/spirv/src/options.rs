@@ -15,6 +15,8 @@ pub struct Options<'a> {
     pub exact: bool,
     /// Computes `RelaxedPrecision` arithmetic in 16 bits.
     pub relaxed_precision: bool,
+    /// Gives instructions the source lines that the module's debug information names.
+    pub lines: bool,
     /// For a module in OpenGL's form: the program that it is a stage of.
     pub opengl: Option<&'a crate::opengl::Program>,
 }
@@ -28,6 +30,7 @@ impl Default for Options<'_> {
             optimize: true,
             exact: false,
             relaxed_precision: false,
+            lines: false,
             opengl: None,
         }
     }

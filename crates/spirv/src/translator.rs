@@ -1,11 +1,12 @@
 //! The state of one translation, and the way from ids to values and back.
 
-use crate::binary::Operation;
+use crate::binary::{Instruction, Operation, instructions};
 use crate::entry::Entry;
 use crate::error::{Error, Fault, Result};
 use crate::interface::Interface;
+use crate::lines::Lines;
 use crate::memory::Memory;
-use crate::module::{Class, Id, Kind, Module, Number, TypeId};
+use crate::module::{Block, Class, Id, Kind, Module, Number, TypeId};
 use crate::{Options, limits};
 use alloc::vec::Vec;
 use core::ops::{Deref, Range};
@@ -27,6 +28,7 @@ pub struct Translator<'a> {
     pub is_exact: bool,
     /// The instruction in hand reads 32-bit floats as halves, and widens its result.
     pub is_relaxed: bool,
+    lines: Option<Lines<'a>>,
     work: usize,
 }
 
@@ -94,6 +96,7 @@ impl<'a> Translator<'a> {
             position: 0,
             is_exact: options.exact,
             is_relaxed: false,
+            lines: options.lines.then(|| Lines::new(words)),
             work: 0,
         };
         translator.placing(|translator| {
@@ -114,7 +117,8 @@ impl<'a> Translator<'a> {
             translator.position = translator.entry.position;
             translator.store_final_outputs()
         })?;
-        let Self { b, mut shader, module, position, .. } = self;
+        let Self { b, mut shader, module, position, lines, .. } = self;
+        shader.sources = lines.map(Lines::into_sources).unwrap_or_default();
         let too_large = || Fault::limit(limits::WORK.most, limits::WORK.what).at(module.words, position);
         shader.func = b.finish_with_escapes(limits::INSTRUCTIONS.most).ok_or_else(too_large)?;
         crate::interface::drop_undefined_stores(&mut shader);
@@ -124,6 +128,22 @@ impl<'a> Translator<'a> {
     /// Places a fault of `step` at the instruction that was in hand.
     pub fn placing<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> core::result::Result<T, Error> {
         step(self).map_err(|fault| fault.at(self.module.words, self.position))
+    }
+
+    /// Follows an instruction of debug information.
+    pub fn note_line(&mut self, instruction: Instruction) {
+        if let Some(line) = self.lines.as_mut().and_then(|lines| lines.set_by(instruction)) {
+            self.b.line = line;
+        }
+    }
+
+    /// Takes a block's first line ahead of time, for its phis and for the loop that it heads.
+    #[inline]
+    pub fn note_first_line(&mut self, block: Block) {
+        if let Some(lines) = &mut self.lines {
+            let mut inside = instructions(&self.module.words[..block.terminator as usize], block.start as usize);
+            self.b.line = inside.find_map(|instruction| lines.set_by(instruction)).unwrap_or(self.b.line);
+        }
     }
 
     /// Counts work that is about to be done.

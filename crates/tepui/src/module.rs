@@ -92,6 +92,7 @@ impl Module {
                 exact: options.exact,
                 relaxed_precision: options.relaxed_precision,
                 opengl,
+                lines: false,
             };
             let shader = tepui_spirv::translate(bytes, &options);
             shaders.push(shader.map_err(|error| Error::of_spirv(error).about(&self.name))?);

@@ -138,6 +138,7 @@ impl Builder {
         *budget = budget.checked_sub(construct.ways_out.len())?;
         let operand = |&way: &u32| if layout.is_visible(value, way) { value } else { undefined };
         let args: SmallVec<[Value; 4]> = construct.ways_out.iter().map(operand).collect();
+        self.line = self.func[value].line;
         let phi = self.make(Op::Phi, width.into(), &args, self.scope);
         let (position, arm) = (construct.end, construct.around);
         layout.definitions.resize(phi.index(), Definition { position: 0, arm: 0, carrier: None });

@@ -59,6 +59,11 @@ impl Builder {
         self.append(op, Type::VOID, args);
     }
 
+    /// A construct's later brackets and its phis belong to the line of its first, at `start`.
+    fn return_to_line_of(&mut self, start: usize) {
+        self.line = self.func[self.func.body[start]].line;
+    }
+
     /// Runs `then` where `condition` holds.
     pub fn if_then(&mut self, condition: Value, then: impl FnOnce(&mut Self)) {
         self.begin_if(condition);
@@ -128,6 +133,7 @@ impl Builder {
 
     /// Moves what the arm wrote to `arm_changes`, if it is left at its end.
     fn leave_arm(&mut self, open: &Bracketed) {
+        self.return_to_line_of(open.start.body);
         if self.reachable {
             let mut changes = take(&mut self.arm_changes);
             self.list_changes(open.mark, self.loops.len(), &mut changes);
@@ -285,6 +291,7 @@ impl Builder {
         let phis = self.close_back_edge(&open.carried, &changes[at_breaks..]);
         self.close_scope(open.outer);
         let Some(start) = open.start else { return };
+        self.return_to_line_of(start);
 
         exits.iter_mut().for_each(|value| *value = self.resolve(*value));
         let last = self.func.body[self.func.body.len() - 1];

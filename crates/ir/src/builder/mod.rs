@@ -8,7 +8,7 @@ mod variables;
 pub use variables::Var;
 
 use crate::simplify::simplify;
-use crate::{AluOp, Func, Motion, Op, Scalar, Type, Value, Width};
+use crate::{AluOp, Func, Line, Motion, Op, Scalar, Type, Value, Width};
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -22,6 +22,8 @@ pub struct Builder {
     func: Func,
     /// Marks the instructions that follow as exact.
     pub exact: bool,
+    /// The source of the instructions that follow.
+    pub line: Option<Line>,
     optimize: bool,
     reachable: bool,
     numbering: numbering::Numbering,
@@ -43,6 +45,7 @@ impl Builder {
         Self {
             func: Func::with_capacity(expected_values),
             exact: false,
+            line: None,
             optimize,
             reachable: true,
             numbering: numbering::Numbering::with_capacity(expected_values),

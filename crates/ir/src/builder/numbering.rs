@@ -109,7 +109,7 @@ impl Builder {
     #[inline]
     pub(super) fn make(&mut self, op: Op, ty: Type, args: &[Value], scope: Scope) -> Value {
         self.numbering.records.push(Record { scope, last_reader: None.into(), earlier_reader: None.into() });
-        self.func.make(op, ty, self.exact && matches!(op, Op::Alu(_)), args)
+        self.func.make_at(self.line, op, ty, self.exact && matches!(op, Op::Alu(_)), args)
     }
 
     #[inline]

@@ -141,6 +141,7 @@ impl Unroller<'_> {
             let op = self.old[value].op;
             if matches!(op, Op::Break) || (matches!(op, Op::If) && self.plan.constructs[position].break_depth > 0) {
                 self.copy(start..position);
+                self.rewriter.b.line = self.old[value].line;
                 let certain = (state.last_exit == Some(position)).then(|| self.rewriter.b.bool(true));
                 let condition = certain.unwrap_or_else(|| self.rewriter.get(self.old.args(value)[0]));
                 self.rewriter.b.begin_if(condition);

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::module::{BlockId, Class, Kind, TypeId};
 use core::ops::Range;
 use spirv::Op;
-use tepui_ir::Var;
+use tepui_ir::{Line, Var};
 
 pub struct Frame {
     /// Numbers the calls.
@@ -19,6 +19,7 @@ pub struct Frame {
     returned: Returned,
     /// The call's block, its position, and the position after it.
     caller: Option<(BlockId, usize, usize)>,
+    call_line: Option<Line>,
 }
 
 #[derive(Clone, Copy)]
@@ -57,7 +58,8 @@ impl Walk<'_, '_> {
         self.open(None);
         self.plan(&[Step::Start(blocks.start), Step::Return]);
         let (call, result_type, target) = (self.calls, self.t.module.id(id)?.ty, self.innermost_target());
-        self.frames.push(Frame { call, blocks, function, result_type, target, returned: Returned::NotYet, caller });
+        let (returned, call_line) = (Returned::NotYet, self.t.b.line);
+        self.frames.push(Frame { call, blocks, function, result_type, target, returned, caller, call_line });
         Ok(())
     }
 
@@ -108,7 +110,7 @@ impl Walk<'_, '_> {
         let Some((block, position, next)) = frame.caller.filter(|_| returns && self.t.b.is_reachable()) else {
             return Ok(());
         };
-        self.t.position = position;
+        (self.t.position, self.t.b.line) = (position, frame.call_line);
         let call = self.t.module.instruction(position as u32)?.operation()?;
         self.t.check_shape(frame.result_type, self.t.module.type_id(call.result_type)?)?;
         match frame.returned {

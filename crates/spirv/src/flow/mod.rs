@@ -171,6 +171,7 @@ impl<'a> Walk<'_, 'a> {
         let was_entered = core::mem::replace(&mut self.state(id).is_entered, true);
         require!(!was_entered, "the branches to block %{} are not structured", block.label);
         self.t.charge(8 + (block.terminator - block.start) as usize / 4)?;
+        self.t.note_first_line(block);
         if let Merge::Loop { merge, continuing, unroll } = block.merge {
             self.t.position = block.terminator as usize;
             self.begin_loop(id, self.block_id(merge)?, self.block_id(continuing)?, unroll)?;

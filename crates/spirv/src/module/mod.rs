@@ -154,16 +154,11 @@ impl<'a> Module<'a> {
 
     /// By structure and index. Only OpenGL needs them, so they are read when asked for.
     pub fn member_names(&self) -> BTreeMap<(u32, u32), String> {
-        let (mut names, mut position) = (BTreeMap::new(), binary::HEADER_WORDS);
-        while let Ok(instruction) = Instruction::at(self.words, position)
-            && instruction.op != spirv::Op::Function
-        {
-            if let (spirv::Op::MemberName, Ok([id, index])) = (instruction.op, instruction.operands.first()) {
-                names.extend(instruction.operands.string(2).ok().map(|(name, _)| ((id, index), name)));
-            }
-            position += instruction.word_count();
-        }
-        names
+        let name = |Instruction { operands, .. }| {
+            let [id, index] = operands.first().ok()?;
+            Some(((id, index), operands.string(2).ok()?.0))
+        };
+        binary::declarations(self.words).filter(|it| it.op == spirv::Op::MemberName).filter_map(name).collect()
     }
 
     /// For messages: the variable's name, or else its block's, or else its id.

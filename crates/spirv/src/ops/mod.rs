@@ -32,7 +32,15 @@ impl Translator<'_> {
                 self.access_chain(instruction.operation()?)
             }
             Op::Variable => self.declare_local(instruction.operation()?),
-            Op::SelectionMerge | Op::LoopMerge | Op::Line | Op::NoLine | Op::Nop | Op::AssumeTrueKHR => Ok(()),
+            Op::SelectionMerge | Op::LoopMerge | Op::Nop | Op::AssumeTrueKHR => Ok(()),
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.is_ignored_set(operands.get(2)?)? => {
+                self.note_line(instruction);
+                Ok(())
+            }
+            Op::Line | Op::NoLine => {
+                self.note_line(instruction);
+                Ok(())
+            }
             Op::CopyMemory => self.copy_memory(operands),
             Op::AtomicStore => self.atomic_store(operands),
             Op::ControlBarrier => self.control_barrier(operands),
@@ -89,7 +97,6 @@ impl Translator<'_> {
     fn operation(&mut self, operation: Operation) -> Result {
         use Op::*;
         match operation.op {
-            ExtInst | ExtInstWithForwardRefsKHR if self.is_ignored_set(operation.args.get(0)?)? => Ok(()),
             ExtInst if self.is_set(operation.args.get(0)?, InstructionSet::TrinaryMinMax)? => self.trinary(operation),
             ExtInst => self.glsl(operation),
             ArrayLength => self.array_length(operation),

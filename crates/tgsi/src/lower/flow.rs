@@ -4,9 +4,9 @@
 use super::Lowering;
 use crate::error::{Outcome, invalid, unsupported};
 use crate::opcode::Type;
-use crate::{Error, Instruction, Opcode as O};
+use crate::{Error, Instruction, Opcode as O, Place};
 use alloc::vec::Vec;
-use tepui_ir::{AluOp, Value, Var, Width};
+use tepui_ir::{AluOp, Line, Value, Var, Width};
 
 /// Inlining can multiply a program's length at each level of calls.
 const MAX_INLINED_INSTRUCTIONS: usize = 1 << 18;
@@ -63,6 +63,9 @@ pub fn lower(l: &mut Lowering, code: &[(usize, &Instruction)]) -> Result<(), Err
     flow.call(0, code.len());
     let (mut position, mut budget) = (0, code.len() + MAX_INLINED_INSTRUCTIONS);
     while let Some(&(item, _)) = code.get(position) {
+        if let Some(Place::Line(number)) = flow.l.program.place(item) {
+            flow.l.b.line = Line::new(0, number as usize);
+        }
         let next = match budget {
             0 => Err(unsupported!("a program that inlining makes longer by {MAX_INLINED_INSTRUCTIONS} instructions")),
             _ => flow.step(position),
