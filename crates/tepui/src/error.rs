@@ -47,6 +47,10 @@ impl Error {
         Self { kind, message: message.to_string(), place: None }
     }
 
+    pub(crate) fn invalid(message: impl ToString) -> Self {
+        Self::new(ErrorKind::Invalid, message)
+    }
+
     pub(crate) fn about(self, name: &str) -> Self {
         Self { message: format!("{name}: {}", self.message), ..self }
     }
@@ -65,8 +69,7 @@ impl Error {
         Self::new(if is_ours { ErrorKind::Internal } else { ErrorKind::Invalid }, error)
     }
 
-    #[doc(hidden)]
-    pub fn of_back_end(error: tepui_intel::Error) -> Self {
+    pub(crate) fn of_back_end(error: tepui_intel::Error) -> Self {
         let kind = match error {
             tepui_intel::Error::Invalid(_) => ErrorKind::Invalid,
             tepui_intel::Error::Unsupported(_) => ErrorKind::Unsupported,

@@ -1,10 +1,19 @@
 //! GLSL and SPIR-V assembly text, turned into [`Module`]s.
 
+use crate::mirror::mirror_both_ways;
 use crate::{Code, Error, ErrorKind, Module, Place, Stage};
 use alloc::string::String;
 use alloc::vec::Vec;
 use std::path::PathBuf;
-pub use tepui_source::Dialect;
+
+mirror_both_ways! {
+    /// Whose GLSL it is.
+    Dialect = tepui_source::Dialect {
+        Vulkan,
+        /// Any version, with loose uniforms and the compatibility profile's variables.
+        OpenGl,
+    }
+}
 
 /// One file of GLSL.
 #[derive(Clone, Copy, Debug)]
@@ -46,19 +55,19 @@ pub fn compile(sources: &[Source], options: &Options) -> Result<Vec<Module>, Err
 pub fn compile_with_includes(sources: &[Source], options: &Options) -> Result<(Vec<Module>, Vec<PathBuf>), Error> {
     let sources: Vec<_> = sources.iter().map(|source| source.0).collect();
     let settings = tepui_source::Options {
-        dialect: options.dialect.unwrap_or_default(),
+        dialect: options.dialect.map(Into::into).unwrap_or_default(),
         defines: &options.defines,
         include_folders: options.include_folders.as_deref(),
     };
     let compiled = match options.dialect {
-        Some(dialect) => tepui_source::compile(&sources, &settings).map(|modules| (modules, dialect)),
+        Some(_) => tepui_source::compile(&sources, &settings).map(|modules| (modules, settings.dialect)),
         None => tepui_source::compile_any_dialect(&sources, &settings),
     };
     let (compiled, dialect) = compiled.map_err(refusal)?;
     let included = compiled.iter().flat_map(|module| module.included.clone()).collect();
     let modules = compiled.into_iter().map(|module| {
         let names: Vec<_> = sources.iter().filter(|one| one.stage == module.stage).map(|one| one.name).collect();
-        let code = if dialect == Dialect::OpenGl { Code::OpenGlSpirv } else { Code::Spirv };
+        let code = if dialect == tepui_source::Dialect::OpenGl { Code::OpenGlSpirv } else { Code::Spirv };
         Module::new(names.join(", "), code(module.spirv))
     });
     Ok((modules.collect(), included))

@@ -11,7 +11,7 @@
 //!     void main() { x[gl_GlobalInvocationID.x] *= 2.0; }";
 //! let modules = glsl::compile(&[glsl::Source::new("double.comp", Stage::Compute, text)], &glsl::Options::default())?;
 //! let pipeline = tepui::compile(&modules, &Options::default())?;
-//! assert_eq!(pipeline.programs[0].surfaces.len(), 1);
+//! assert_eq!(pipeline.bake().programs[0].surfaces.len(), 1);
 //!
 //! // A build script writes this to `OUT_DIR`, for `include!`.
 //! assert!(pipeline.to_rust().contains("pub static PIPELINE"));
@@ -36,31 +36,26 @@ extern crate alloc;
 extern crate std;
 
 mod bake;
+pub mod baked;
 mod error;
 #[cfg(feature = "glsl")]
 pub mod glsl;
+mod gpu;
+#[doc(hidden)]
+pub mod internal;
+mod key;
+mod mirror;
 mod module;
 mod options;
 mod pipeline;
+mod specialization;
 pub mod tgsi;
 
 pub use bake::json_schema;
 pub use error::{Error, ErrorKind, Place};
+pub use gpu::{Simd, Stage, Target, TessDomain};
+pub use key::Key;
 pub use module::{Code, Module};
 pub use options::Options;
-#[doc(hidden)]
-pub use pipeline::translate;
 pub use pipeline::{Pipeline, compile, optimized_ir};
-pub use tepui_intel::{Key, Simd};
-pub use tepui_ir::{Stage, TessDomain};
-pub use tepui_isa::Target;
-pub use tepui_spirv::Specialization;
-
-/// The parts of a compiled [`Pipeline`].
-pub mod output {
-    pub use tepui_intel::state::{Address, Packet, Patch, Role, scratch_bytes};
-    pub use tepui_intel::{Attribute, AttributeSource, Descriptor, Kernel, Launch, Program, VertexLayout};
-    pub use tepui_intel::{ComputeLaunch, FragmentLaunch, GeometryLaunch, TessControlLaunch, TessEvalLaunch};
-    pub use tepui_intel::{PushRange, PushSource, Surface, SystemWord, VertexLaunch};
-    pub use tepui_ir::{DepthPromise, Encoding, GeometryModes, ImageFormat, OutputPrimitive, Slot, TessSpacing};
-}
+pub use specialization::Specialization;

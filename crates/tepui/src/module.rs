@@ -1,6 +1,6 @@
 //! The compiler's input.
 
-use crate::{Error, ErrorKind, Options, Stage};
+use crate::{Error, Options, Stage};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -42,7 +42,7 @@ impl Module {
     /// The stages that `stage` can choose from.
     pub fn stages(&self) -> Result<Vec<Stage>, Error> {
         let programs = crate::tgsi::programs(self)?.into_iter().map(|program| program.stage);
-        Ok(self.entry_points()?.iter().map(|entry| entry.stage).chain(programs).collect())
+        Ok(self.entry_points()?.iter().map(|entry| entry.stage).chain(programs).map(Into::into).collect())
     }
 
     pub(crate) fn opengl_spirv(&self) -> Option<&[u8]> {
@@ -59,10 +59,11 @@ impl Module {
 
     fn chosen_entry_points(&self, names: &[String]) -> Result<Vec<EntryPoint>, Error> {
         let mut chosen = self.entry_points()?;
-        chosen.retain(|entry| self.stage.is_none_or(|stage| stage == entry.stage));
+        chosen.retain(|entry| self.stage.is_none_or(|stage| stage == entry.stage.into()));
         chosen.retain(|entry| names.is_empty() || names.contains(&entry.name));
         chosen.sort_by_key(|entry| entry.stage);
-        let clash = chosen.windows(2).any(|pair| pair[0].stage == pair[1].stage || pair[1].stage == Stage::Compute);
+        let compute = tepui_ir::Stage::Compute;
+        let clash = chosen.windows(2).any(|pair| pair[0].stage == pair[1].stage || pair[1].stage == compute);
         if !chosen.is_empty() && !clash {
             return Ok(chosen);
         }
@@ -73,7 +74,7 @@ impl Module {
             (all, true) => format!("choose among the entry points {all}"),
             (all, false) => format!("no entry point has the name and stage asked for; there are {all}"),
         };
-        Err(Error::new(ErrorKind::Invalid, message).about(&self.name))
+        Err(Error::invalid(message).about(&self.name))
     }
 
     pub(crate) fn translate(
@@ -83,11 +84,13 @@ impl Module {
         shaders: &mut Vec<Shader>,
     ) -> Result<(), Error> {
         let (Code::Spirv(bytes) | Code::OpenGlSpirv(bytes)) = &self.code else { return Ok(()) };
+        let specializations: Vec<_> =
+            options.specializations.iter().map(|&(id, value)| (id, value.for_front_end())).collect();
         for entry in self.chosen_entry_points(&options.entry_points)? {
             let options = tepui_spirv::Options {
                 entry: Some(&entry.name),
                 stage: Some(entry.stage),
-                specializations: &options.specializations,
+                specializations: &specializations,
                 optimize: options.optimize,
                 exact: options.exact,
                 relaxed_precision: options.relaxed_precision,

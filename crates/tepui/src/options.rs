@@ -27,8 +27,7 @@ pub struct Options {
     /// Checks the compiler's own work after each step, which takes longer.
     pub verify: bool,
     /// Is told the name of each step as it begins, and `None` after the last.
-    #[doc(hidden)]
-    pub on_step: fn(Option<&'static str>),
+    pub(crate) on_step: fn(Option<&'static str>),
 }
 
 impl Default for Options {
@@ -49,9 +48,9 @@ impl Default for Options {
 }
 
 impl Options {
-    #[doc(hidden)]
-    pub fn for_back_end(&self) -> tepui_intel::Options {
+    pub(crate) fn for_back_end(&self) -> tepui_intel::Options {
         let Self { target, optimize, exact, simd, verify, on_step, .. } = *self;
-        tepui_intel::Options { target, optimize, exact, simd, verify, on_step, annotate: false, key: self.key.clone() }
+        let (target, simd, key) = (target.into(), simd.map(Into::into), self.key.for_back_end());
+        tepui_intel::Options { target, optimize, exact, simd, verify, on_step, annotate: false, key }
     }
 }

@@ -1,24 +1,23 @@
 //! From modules to a compiled pipeline.
 
-use crate::{Error, ErrorKind, Module, Options, Stage, Target};
+use crate::{Error, ErrorKind, Module, Options};
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use tepui_intel::Program;
 use tepui_intel::state::{Packet, Settings, launch_state};
-use tepui_ir::{IoVariable, Resource, Shader};
+use tepui_ir::{IoVariable, Resource, Shader, Stage};
+use tepui_isa::Target;
 use tepui_spirv::opengl;
 
 /// A compute shader or the stages of a draw, compiled together.
+///
+/// [`bake`](Self::bake) gives what a driver needs as values, and the `to_` methods give it as files.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Pipeline {
-    /// The GPU that it runs on.
-    pub target: Target,
-    /// In pipeline order.
-    pub programs: Vec<Program>,
-    /// The packed words of every packet that depends on the shaders.
-    pub state: Vec<Packet>,
+    pub(crate) target: Target,
+    pub(crate) programs: Vec<Program>,
+    pub(crate) state: Vec<Packet>,
     pub(crate) resources: Vec<Resource>,
     pub(crate) vertex_inputs: Vec<IoVariable>,
     pub(crate) opengl: Option<opengl::Program>,
@@ -26,7 +25,8 @@ pub struct Pipeline {
 
 /// Compiles and links the modules, which may come in any order.
 pub fn compile(modules: &[Module], options: &Options) -> Result<Pipeline, Error> {
-    options.target.require_complete().map_err(|error| Error::new(ErrorKind::Unsupported, error))?;
+    let target = Target::from(options.target);
+    target.require_complete().map_err(|error| Error::new(ErrorKind::Unsupported, error))?;
     (options.on_step)(Some("translate"));
     let (shaders, opengl) = translate_linked(modules, options)?;
     let resources = shaders.iter().flat_map(|shader| &shader.resources).cloned().collect();
@@ -37,12 +37,13 @@ pub fn compile(modules: &[Module], options: &Options) -> Result<Pipeline, Error>
     let mut settings = Settings::default();
     settings.samples = options.key.samples;
     settings.lower_left_domain = opengl.is_some();
+    settings.lower_left_points = opengl.is_some();
     let state = launch_state(&programs, &settings).map_err(Error::of_back_end)?;
     (options.on_step)(None);
-    Ok(Pipeline { target: options.target, programs, state, resources, vertex_inputs, opengl })
+    Ok(Pipeline { target, programs, state, resources, vertex_inputs, opengl })
 }
 
-/// The text of the IR, after linking and the passes that suit any target.
+/// The text of the IR, after linking and the passes that suit any target. It is for reading: any release may change it.
 pub fn optimized_ir(modules: &[Module], options: &Options) -> Result<String, Error> {
     let mut shaders = translate(modules, options)?;
     optimize(&mut shaders, options)?;
@@ -62,6 +63,7 @@ pub(crate) fn translate_linked(
     modules: &[Module],
     options: &Options,
 ) -> Result<(Vec<Shader>, Option<opengl::Program>), Error> {
+    options.key.check()?;
     let opengl = link_opengl(modules)?;
     let mut shaders = crate::tgsi::Sources::read(modules)?.translate(options)?;
     for module in modules {
@@ -73,7 +75,7 @@ pub(crate) fn translate_linked(
         None if shaders.is_empty() => "a pipeline needs a shader".into(),
         None => return Ok((shaders, opengl)),
     };
-    Err(Error::new(ErrorKind::Invalid, problem))
+    Err(Error::invalid(problem))
 }
 
 fn link_opengl(modules: &[Module]) -> Result<Option<opengl::Program>, Error> {
@@ -86,7 +88,7 @@ fn link_opengl(modules: &[Module]) -> Result<Option<opengl::Program>, Error> {
     if staged.is_empty() {
         return Ok(None);
     } else if staged.len() < modules.len() {
-        return Err(Error::new(ErrorKind::Invalid, "one pipeline cannot mix OpenGL's shaders with others"));
+        return Err(Error::invalid("one pipeline cannot mix OpenGL's shaders with others"));
     }
     staged.sort_by(|a, b| a.0.cmp(&b.0));
     let ordered: Vec<_> = staged.into_iter().map(|(_, bytes)| bytes).collect();

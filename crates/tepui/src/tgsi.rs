@@ -12,6 +12,7 @@ use tepui_tgsi::{Origin, Placement, Problem, Program, Source, WriteOptions, beyo
 
 /// How TGSI is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Form {
     /// virgl's wire form, without the closing NUL.
     Text,
@@ -105,7 +106,7 @@ fn rewrite(origin: Origin, options: &Options, writing: WriteOptions, form: Form)
 
 fn finish(program: &Program, bindings: Vec<String>, replaced: Vec<String>, form: Form) -> Result<Written, Error> {
     let bytes = if form == Form::Text { program.to_string().into() } else { program.encode().map_err(convert)? };
-    Ok(Written { stage: program.stage, bytes, bindings, replaced, beyond_virgl: beyond_virgl(program) })
+    Ok(Written { stage: program.stage.into(), bytes, bindings, replaced, beyond_virgl: beyond_virgl(program) })
 }
 
 /// OpenGL's loose uniforms have no layout in their source, so each gets a line.
@@ -144,13 +145,11 @@ impl<'a> Sources<'a> {
     pub fn read(modules: &'a [Module]) -> Result<Self, Error> {
         let mut sources = Vec::new();
         for module in modules {
-            let (mut programs, stage) = (programs(module)?, module.stage);
+            let (mut programs, stage) = (programs(module)?, module.stage.map(tepui_ir::Stage::from));
             if let Some(stage) =
                 stage.filter(|&stage| !programs.is_empty() && programs.iter().all(|it| it.stage != stage))
             {
-                return Err(
-                    Error::new(ErrorKind::Invalid, format!("this TGSI has no {stage} shader")).about(&module.name)
-                );
+                return Err(Error::invalid(format!("this TGSI has no {stage} shader")).about(&module.name));
             }
             programs.retain(|program| stage.is_none_or(|stage| stage == program.stage));
             sources.extend(programs.into_iter().map(|program| (module, program)));

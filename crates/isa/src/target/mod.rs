@@ -8,7 +8,6 @@ use crate::Opcode;
 
 /// A generation of Intel GPUs. Ask it for features by name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Target {
     /// Broadwell (Gen8).
     Bdw,

@@ -1,5 +1,6 @@
 //! JSON, and its schema. Bytes are a string of hexadecimal digits.
 
+use super::VERSION;
 use super::model::{Type, Value};
 use alloc::format;
 use alloc::string::String;
@@ -15,7 +16,7 @@ impl Serialize for Value {
             Self::Flag(flag) => flag.serialize(out),
             Self::Text(text) => text.serialize(out),
             Self::Bytes(bytes) => bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().serialize(out),
-            Self::Choice(_, variant) => variant.to_snake_case().serialize(out),
+            Self::Choice(choice, index) => choice.variants[*index].to_snake_case().serialize(out),
             Self::Record(record, values) => out.collect_map(record.fields.iter().map(|field| field.name).zip(values)),
             Self::List(_, values) => values.serialize(out),
             Self::Optional(_, value) => value.serialize(out),
@@ -32,6 +33,7 @@ pub fn schema(root: Type) -> String {
     let mut schema = reference(root);
     schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
     schema["$defs"] = definitions.collect::<Map<_, _>>().into();
+    schema["properties"] = json!({ "version": { "const": VERSION } });
     text(&schema)
 }
 

@@ -2,41 +2,51 @@
 
 mod c;
 mod json;
-mod model;
-mod records;
+#[doc(hidden)]
+pub mod model;
 mod rust;
 
-use crate::output::Program;
-use crate::{Error, ErrorKind, Pipeline};
+use crate::{Error, ErrorKind, Pipeline, baked};
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
-use model::{Baked, Value};
+use model::Baked;
+use tepui_intel::Program;
 use tepui_isa::{Kernel, Listing};
 
 /// Goes up when a field is removed or changes its meaning.
-const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;
 const CODE_ALIGNMENT: usize = 64;
 
 /// The JSON Schema of [`Pipeline::to_json`].
 pub fn json_schema() -> String {
-    json::schema(records::Pipeline::TYPE)
+    json::schema(baked::Pipeline::TYPE)
+}
+
+/// The C definitions of [`baked`].
+pub fn c_types() -> String {
+    c::types(baked::Pipeline::TYPE)
 }
 
 impl Pipeline {
-    /// Everything that a driver needs, as JSON.
+    /// Everything that a driver needs.
+    pub fn bake(&self) -> baked::Pipeline {
+        baked::Pipeline::of(self)
+    }
+
+    /// What [`bake`](Self::bake) gives, as JSON.
     pub fn to_json(&self) -> String {
-        json::text(&self.bake())
+        json::text(&self.bake().value())
     }
 
-    /// Everything that a driver needs, as a C99 header that defines the constant `NAME_pipeline`.
+    /// What [`bake`](Self::bake) gives, as a C99 header that defines the constant `NAME_pipeline`.
     pub fn to_c(&self, name: &str) -> String {
-        c::header(records::Pipeline::TYPE, name, &self.bake())
+        c::header(baked::Pipeline::TYPE, name, &self.bake().value())
     }
 
-    /// Everything that a driver needs, as Rust that defines its own types and `PIPELINE`. It needs no crate.
+    /// What [`bake`](Self::bake) gives, as Rust that defines its own types and `PIPELINE`. It needs no crate.
     pub fn to_rust(&self) -> String {
-        rust::module(records::Pipeline::TYPE, &self.bake())
+        rust::module(baked::Pipeline::TYPE, &self.bake().value())
     }
 
     /// The code of all programs, each at a multiple of 64 bytes. With one kernel, just that kernel.
@@ -63,16 +73,12 @@ impl Pipeline {
         Ok(listings.collect::<Result<Vec<_>, _>>()?.join("\n"))
     }
 
-    fn placed_programs(&self) -> impl Iterator<Item = (usize, &Program)> {
+    pub(crate) fn placed_programs(&self) -> impl Iterator<Item = (usize, &Program)> {
         self.programs.iter().scan(0, |end, program| {
             let offset = *end;
             *end += program.code.len().next_multiple_of(CODE_ALIGNMENT);
             Some((offset, program))
         })
-    }
-
-    fn bake(&self) -> Value {
-        records::Pipeline::of(self).bake()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Types and values that JSON, C and Rust can all spell.
 
-use alloc::string::{String, ToString};
+use alloc::boxed::Box;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 #[derive(Clone, Copy)]
@@ -39,10 +40,11 @@ pub enum Value {
     Flag(bool),
     Text(String),
     Bytes(Vec<u8>),
-    Choice(&'static Choice, &'static str),
+    /// With the index of its variant.
+    Choice(&'static Choice, usize),
     Record(&'static Record, Vec<Value>),
     List(Type, Vec<Value>),
-    Optional(Type, Option<alloc::boxed::Box<Value>>),
+    Optional(Type, Option<Box<Value>>),
 }
 
 impl Type {
@@ -75,17 +77,20 @@ impl Type {
 
 pub trait Baked {
     const TYPE: Type;
-    fn bake(self) -> Value;
+    fn value(&self) -> Value;
 }
 
-pub struct Word(pub u32);
-pub struct Bytes(pub Vec<u8>);
+/// An enum that is baked as the name of its variant.
+pub trait Choose {
+    const CHOICE: &Choice;
+    fn index(&self) -> usize;
+}
 
 macro_rules! plain {
-    ($($ty:ty: $kind:ident, |$value:ident| $baked:expr;)*) => {$(
+    ($($ty:ty: $baked_type:expr, |$value:ident| $baked:expr;)*) => {$(
         impl Baked for $ty {
-            const TYPE: Type = Type::$kind;
-            fn bake(self) -> Value {
+            const TYPE: Type = $baked_type;
+            fn value(&self) -> Value {
                 let $value = self;
                 $baked
             }
@@ -94,34 +99,47 @@ macro_rules! plain {
 }
 
 plain! {
-    u8: Number, |number| Value::Number(number.into());
-    u32: Number, |number| Value::Number(number);
-    Word: Number, |word| Value::Word(word.0);
-    bool: Flag, |flag| Value::Flag(flag);
-    &str: Text, |text| Value::Text(text.to_string());
-    Bytes: Bytes, |bytes| Value::Bytes(bytes.0);
+    u32: Type::Number, |number| Value::Number(*number);
+    bool: Type::Flag, |flag| Value::Flag(*flag);
+    String: Type::Text, |text| Value::Text(text.clone());
+    Vec<u8>: Type::Bytes, |bytes| Value::Bytes(bytes.clone());
+    Box<[u32]>: Type::List(&Type::Number),
+        |words| Value::List(Type::Number, words.iter().copied().map(Value::Word).collect());
+}
+
+impl<T: Choose> Baked for T {
+    const TYPE: Type = Type::Choice(T::CHOICE);
+    fn value(&self) -> Value {
+        Value::Choice(T::CHOICE, self.index())
+    }
 }
 
 impl<T: Baked> Baked for Vec<T> {
     const TYPE: Type = Type::List(&T::TYPE);
-    fn bake(self) -> Value {
-        Value::List(T::TYPE, self.into_iter().map(T::bake).collect())
+    fn value(&self) -> Value {
+        Value::List(T::TYPE, self.iter().map(T::value).collect())
     }
 }
 
 impl<T: Baked> Baked for Option<T> {
     const TYPE: Type = Type::Optional(&T::TYPE);
-    fn bake(self) -> Value {
-        Value::Optional(T::TYPE, self.map(|value| value.bake().into()))
+    fn value(&self) -> Value {
+        Value::Optional(T::TYPE, self.as_ref().map(|inner| inner.value().into()))
     }
 }
 
 /// Defines records. One row gives a field its meaning, its name, its type and its value.
 macro_rules! records {
-    ($($name:ident($($parameter:ident: $from:ty),*) {
+    ($($(#[$record_about:meta])* $name:ident($($parameter:ident: $from:ty),*) {
         $($(#[doc = $about:literal])* $field:ident: $ty:ty = $value:expr;)*
     })*) => {$(
-        pub struct $name(Vec<Value>);
+        $(#[$record_about])*
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        #[allow(missing_docs)]
+        pub struct $name {
+            $($(#[doc = $about])* pub $field: $ty,)*
+        }
 
         impl $name {
             const RECORD: &Record = &Record {
@@ -131,32 +149,18 @@ macro_rules! records {
                 )*],
             };
 
-            pub fn of($($parameter: $from),*) -> Self {
-                Self(alloc::vec![$(<$ty as Baked>::bake($value)),*])
+            pub(crate) fn of($($parameter: $from),*) -> Self {
+                Self { $($field: $value),* }
             }
         }
 
         impl Baked for $name {
             const TYPE: Type = Type::Record(Self::RECORD);
-            fn bake(self) -> Value {
-                Value::Record(Self::RECORD, self.0)
+            fn value(&self) -> Value {
+                Value::Record(Self::RECORD, alloc::vec![$(self.$field.value()),*])
             }
         }
     )*};
 }
 
-/// Bakes enums as the names of their variants, without their data.
-macro_rules! choices {
-    ($($name:ident = $ty:ty { $($variant:ident),* })*) => {$(
-        impl Baked for $ty {
-            const TYPE: Type =
-                Type::Choice(&Choice { name: stringify!($name), variants: &[$(stringify!($variant)),*] });
-            fn bake(self) -> Value {
-                let choice = &Choice { name: stringify!($name), variants: &[$(stringify!($variant)),*] };
-                Value::Choice(choice, match self { $(Self::$variant { .. } => stringify!($variant),)* })
-            }
-        }
-    )*};
-}
-
-pub(super) use {choices, records};
+pub(crate) use records;

@@ -47,7 +47,7 @@ fn literal(value: &Value) -> String {
         Value::Flag(flag) => flag.to_string(),
         Value::Text(text) => format!("\"{}\"", text.escape_default()),
         Value::Bytes(bytes) => bracketed("&[", byte_rows(bytes), "]"),
-        Value::Choice(choice, variant) => format!("{}::{variant}", choice.name),
+        Value::Choice(choice, index) => format!("{}::{}", choice.name, choice.variants[*index]),
         Value::Record(record, values) => {
             let fields =
                 record.fields.iter().zip(values).map(|(one, value)| format!("{}: {}", one.name, literal(value)));

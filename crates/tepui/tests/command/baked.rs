@@ -45,6 +45,24 @@ fn the_c_header_builds_and_agrees_with_the_json() {
 }
 
 #[test]
+fn a_name_may_be_longer_than_a_c_string() {
+    let (folder, name) = (Folder::new(), "é".repeat(3000));
+    let mut spirv = folder.spirv("lit.frag", Stage::Fragment);
+    // An `OpName` is a word of length and opcode, an id, and the name with one to four zeros.
+    let at = spirv.windows(8).position(|bytes| bytes == b"albedo\0\0").unwrap();
+    spirv.splice(at..at + 8, name.bytes().chain([0; 4]));
+    spirv[at - 6..at - 4].copy_from_slice(&(3 + name.len() as u16 / 4).to_le_bytes());
+    folder.write("long.spv", spirv).tepui("compile long.spv --emit c -o long.h").quiet();
+    let main = r#"#include "long.h"
+        #include "long.h"
+        #include <stdio.h>
+        int main(void) { return fputs(long_pipeline.programs[0].samplers[0].name, stdout) < 0; }
+    "#;
+    Run::of(folder.write("main.c", main).command("cc", "-std=c99 -pedantic -Wall -Wextra main.c -o main")).quiet();
+    assert_eq!(Run::of(folder.command(folder.path("main"), "")).quiet(), name);
+}
+
+#[test]
 fn the_rust_module_builds_and_agrees_with_the_json() {
     let folder = folder();
     folder.tepui("compile lit.vert odd.spv --emit rust -o lit.rs").quiet();
@@ -78,12 +96,12 @@ fn the_json_tells_where_each_kernel_is_in_the_binary() {
 #[test]
 fn the_published_schema_is_current() {
     let path = Path::new(CHECKOUT).join("docs/pipeline.schema.json");
-    if std::env::var_os("UPDATE").is_some() {
+    if std::env::var_os("TEPUI_REFRESH").is_some() {
         fs::write(&path, tepui::json_schema()).unwrap();
     }
     let published = fs::read_to_string(path).unwrap();
     assert!(
         published.lines().eq(tepui::json_schema().lines()),
-        "the schema is out of date: run this test with UPDATE=1"
+        "the schema is out of date: run this test with TEPUI_REFRESH=1"
     );
 }

@@ -82,7 +82,7 @@ fn a_depfile_lists_what_was_included() {
     folder.write("lib/my size.glsl", "layout(local_size_x = 4) in;");
     folder.write("a.comp", "#version 450\n#include <my size.glsl>\nvoid main() {}");
     folder.tepui("compile a.comp -I lib -o a.asm --depfile a.d").quiet();
-    assert_eq!(folder.text("a.d"), "a.asm: a.comp lib/my\\ size.glsl\n");
+    assert_eq!(folder.text("a.d"), "a.asm: a.comp lib/my\\ size.glsl\nlib/my\\ size.glsl:\n");
     folder.tepui("compile a.comp").says(1, &["a.comp:2", "cannot find `my size.glsl`"]);
 }
 

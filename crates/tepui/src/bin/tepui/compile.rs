@@ -2,11 +2,12 @@
 
 use crate::failure::{Failure, Outcome, Status, note};
 use crate::flags::{CodeFlags, SourceFlags};
-use crate::{files, input};
+use crate::{depfile, files, input};
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
-use tepui::output::Launch;
+use std::path::PathBuf;
+use tepui::internal::programs;
 use tepui::{Code, Module, Options, Pipeline, tgsi};
+use tepui_intel::Launch;
 
 const EXAMPLES: &str = "Examples:
   tepui compile sky.vert sky.frag
@@ -71,9 +72,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let name = output.unwrap_or(&arguments.files[0]).file_stem().unwrap_or_default().to_string_lossy();
     let bytes = produce(arguments.emit, &input.modules, &arguments.code.options(), &name)?;
     if let (Some(depfile), Some(output)) = (&arguments.depfile, output) {
-        let needed = arguments.files.iter().chain(&input.included).filter(|path| path.is_file());
-        let needed: String = needed.map(|path| format!(" {}", for_make(path))).collect();
-        files::write(depfile, format!("{}:{needed}\n", for_make(output)))?;
+        files::write(depfile, depfile::rules(output, &arguments.files, &input.included))?;
     }
     files::emit(output, bytes)?;
     crate::step_times::report();
@@ -97,9 +96,9 @@ fn produce(form: Form, modules: &[Module], options: &Options, name: &str) -> Res
 
 /// Says where `--simd` gave way, and why.
 pub fn widths_given_up(pipeline: &Pipeline, options: &Options) -> impl Iterator<Item = String> {
-    pipeline.programs.iter().filter_map(|program| {
+    programs(pipeline).iter().filter_map(|program| {
         let (asked, used) = (options.simd?.lanes(), program.kernels.last()?.simd.lanes());
-        let most = options.target.max_threads_per_group();
+        let most = tepui_isa::Target::from(options.target).max_threads_per_group();
         let why = match &program.launch {
             _ if asked == used => return None,
             Launch::Compute(launch) => match launch.workgroup_size.iter().product::<u32>().div_ceil(asked) {
@@ -130,12 +129,8 @@ fn reported(stages: Vec<tgsi::Written>) -> Vec<Vec<u8>> {
 }
 
 fn note_several_kernels(pipeline: &Pipeline) {
-    let count: usize = pipeline.programs.iter().map(|program| program.kernels.len()).sum();
+    let count: usize = programs(pipeline).iter().map(|program| program.kernels.len()).sum();
     if count > 1 {
         note(format_args!("the output holds {count} kernels; --emit json tells where each starts"));
     }
-}
-
-fn for_make(path: &Path) -> String {
-    path.display().to_string().replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#")
 }

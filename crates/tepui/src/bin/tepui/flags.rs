@@ -1,11 +1,12 @@
 //! Flags that several subcommands take. Add one to `Arguments` with `#[command(flatten)]`.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
 use tepui::glsl::{self, Dialect};
-use tepui::{Key, Options, Simd, Specialization, Stage, Target, TessDomain};
+use tepui::internal::{self, look_up};
+use tepui::{Key, Options, Simd, Specialization, Stage};
+use tepui_isa::Target;
 
 #[derive(clap::Args)]
 pub struct TargetFlag {
@@ -44,13 +45,6 @@ pub fn simd_parser() -> impl TypedValueParser<Value = Simd> {
 
 fn one_of<T: Copy + Send + Sync>(table: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(table.iter().map(|(name, _)| name)).try_map(|name| look_up(table, &name))
-}
-
-pub fn look_up<T: Copy>(table: &[(&str, T)], name: &str) -> Result<T, String> {
-    let found = table.iter().find(|(known, _)| *known == name).map(|&(_, value)| value);
-    found.ok_or_else(|| {
-        format!("`{name}` is not one of {}", table.iter().map(|row| row.0).collect::<Vec<_>>().join(", "))
-    })
 }
 
 #[derive(clap::Args)]
@@ -96,10 +90,10 @@ pub struct CodeFlags {
     #[arg(long = "entry", value_name = "NAME")]
     entry_points: Vec<String>,
     /// Sets a specialization constant: 7, 0.5, true, or its bits as 0x3f000000
-    #[arg(long = "spec", value_name = "ID=VALUE", value_parser = specialization)]
+    #[arg(long = "spec", value_name = "ID=VALUE", value_parser = internal::parse_specialization)]
     specializations: Vec<(u32, Specialization)>,
     #[arg(long = "key", value_name = "NAME=VALUE", value_parser = key_setting, help = key_help())]
-    keys: Vec<KeySetting>,
+    keys: Vec<(String, String)>,
     /// Forbids the rewrites that can change a floating-point result
     #[arg(long)]
     exact: bool,
@@ -117,7 +111,7 @@ pub struct CodeFlags {
 impl CodeFlags {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
-        options.target = self.target.target;
+        options.target = self.target.target.into();
         options.optimize = self.optimization > 0;
         options.simd = self.simd;
         options.entry_points = self.entry_points.clone();
@@ -126,61 +120,21 @@ impl CodeFlags {
         options.relaxed_precision = self.relaxed_precision;
         options.verify = self.verify;
         if self.time_passes {
-            options.on_step = crate::step_times::begin;
+            internal::report_steps(&mut options, crate::step_times::begin);
         }
-        for (set, value) in &self.keys {
-            set(&mut options.key, value).expect("checked when it was parsed");
+        for (name, value) in &self.keys {
+            options.key.set(name, value).expect("checked when it was parsed");
         }
         options
     }
 }
 
-fn specialization(text: &str) -> Result<(u32, Specialization), String> {
-    let (id, value) = text.split_once('=').ok_or("there is no `=`")?;
-    let parsed = match (value, value.strip_prefix("0x")) {
-        ("true" | "false", _) => Some(Specialization::Integer((value == "true").into())),
-        (_, Some(digits)) => u64::from_str_radix(digits, 16).map(Specialization::Bits).ok(),
-        _ => (value.parse().map(Specialization::Integer).ok())
-            .or(value.parse().map(Specialization::Bits).ok())
-            .or(value.parse().map(Specialization::Float).ok()),
-    };
-    Ok((number(id, 0..=u32::MAX)?, parsed.ok_or_else(|| format!("`{value}` is no number"))?))
-}
-
-type KeySetter = fn(&mut Key, &str) -> Result<(), String>;
-type KeySetting = (KeySetter, String);
-
-const KEYS: &[(&str, KeySetter)] = &[
-    ("patch_vertices", |key, value| number(value, 1..=32).map(|count| key.patch_vertices = Some(count))),
-    ("tess_domain", |key, value| look_up(DOMAINS, value).map(|domain| key.tess_domain = Some(domain))),
-    ("samples", |key, value| look_up(SAMPLE_COUNTS, value).map(|count| key.samples = count)),
-    ("color_targets", |key, value| number(value, 0..=8).map(|count| key.color_targets = Some(count))),
-    ("robust", |key, value| look_up(SWITCH, value).map(|robust| key.robust = robust)),
-    ("unsized_array_length", |key, value| number(value, 1..=u32::MAX).map(|count| key.unsized_array_length = count)),
-    ("tgsi_shared_bytes", |key, value| number(value, 1..=1 << 16).map(|bytes| key.tgsi_shared_bytes = bytes)),
-    ("tgsi_block_size", |key, value| block_size(value).map(|size| key.tgsi_block_size = size)),
-];
-const DOMAINS: &[(&str, TessDomain)] =
-    &[("triangles", TessDomain::Triangles), ("quads", TessDomain::Quads), ("isolines", TessDomain::Isolines)];
-const SAMPLE_COUNTS: &[(&str, u32)] = &[("1", 1), ("2", 2), ("4", 4), ("8", 8), ("16", 16)];
-const SWITCH: &[(&str, bool)] = &[("true", true), ("false", false), ("1", true), ("0", false)];
-
-fn block_size(text: &str) -> Result<[u32; 3], String> {
-    let extents = text.split(',').map(|extent| number(extent, 1..=1024)).collect::<Result<Vec<_>, _>>()?;
-    extents.try_into().map_err(|_| format!("`{text}` is not three numbers, as in 8,8,1"))
-}
-
 fn key_help() -> String {
-    format!("Sets pipeline state: {}", KEYS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", "))
+    format!("Sets pipeline state: {}", internal::key_names().collect::<Vec<_>>().join(", "))
 }
 
-fn key_setting(text: &str) -> Result<KeySetting, String> {
+fn key_setting(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("there is no `=`")?;
-    let set = look_up(KEYS, &name.replace('-', "_"))?;
-    set(&mut Key::default(), value).map(|()| (set, value.into()))
-}
-
-fn number(text: &str, range: RangeInclusive<u32>) -> Result<u32, String> {
-    let number = text.parse().ok().filter(|number| range.contains(number));
-    number.ok_or_else(|| format!("`{text}` is not a whole number from {} to {}", range.start(), range.end()))
+    Key::default().set(name, value).map_err(|error| error.message)?;
+    Ok((name.into(), value.into()))
 }

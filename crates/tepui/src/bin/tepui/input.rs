@@ -2,9 +2,10 @@
 
 use crate::failure::Failure;
 use crate::files;
-use crate::flags::{STAGES, SourceFlags, look_up};
+use crate::flags::{STAGES, SourceFlags};
 use std::path::{Path, PathBuf};
 use tepui::glsl::{self, Dialect};
+use tepui::internal::look_up;
 use tepui::{Code, Module, Stage};
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;

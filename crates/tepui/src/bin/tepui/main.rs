@@ -4,6 +4,7 @@ mod advice;
 mod asm;
 mod check;
 mod compile;
+mod depfile;
 mod disasm;
 mod explain;
 mod failure;

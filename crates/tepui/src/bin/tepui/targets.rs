@@ -2,7 +2,7 @@
 
 use crate::failure::{Outcome, Status};
 use crate::files;
-use tepui::Target;
+use tepui_isa::Target;
 
 pub fn run() -> Outcome {
     let mut text = String::new();

@@ -6,7 +6,8 @@ use crate::flags::{TargetFlag, simd_parser};
 use indicatif::ParallelProgressIterator;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
-use tepui_script::{Error, ErrorKind, Options, Picture, Report, Simd, Stats, Verdict};
+use tepui::Simd;
+use tepui_script::{Error, ErrorKind, Options, Picture, Report, Stats, Verdict};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -64,7 +65,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let mut options = Options::default();
     options.target = arguments.target.target;
-    options.simd = arguments.simd;
+    options.simd = arguments.simd.map(Into::into);
     options.optimize = arguments.optimization > 0;
     options.relaxed_precision = arguments.relaxed_precision;
     options.verify = arguments.verify;

@@ -4,6 +4,7 @@ use crate::failure::{Failure, Outcome, Status};
 use crate::flags::{CodeFlags, SourceFlags};
 use crate::{files, input};
 use std::path::PathBuf;
+use tepui::internal::{back_end_error, back_end_options, translate};
 use tepui_verify::{Comparison, Error};
 
 #[derive(clap::Args)]
@@ -25,13 +26,13 @@ pub fn run(arguments: Arguments) -> Outcome {
     let modules = input::load(&arguments.files, &arguments.source)?.modules;
     let mut options = arguments.code.options();
     options.exact = true;
-    let (tested, back_end) = (tepui::translate(&modules, &options)?, options.for_back_end());
+    let (tested, back_end) = (translate(&modules, &options)?, back_end_options(&options));
     options.optimize = false;
-    let plain = tepui::translate(&modules, &options)?;
+    let plain = translate(&modules, &options)?;
     let (Comparison { compared, differing, first }, problem) =
         match tepui_verify::verify(plain, tested, &back_end, arguments.seed) {
             Ok(comparison) => (comparison, None),
-            Err(Error::Compile(error)) => return Err(tepui::Error::of_back_end(error).into()),
+            Err(Error::Compile(error)) => return Err(back_end_error(error).into()),
             Err(error) => (Comparison::default(), Some(error.to_string())),
         };
     let problem = problem.or(first.map(|difference| difference.to_string()));

@@ -8,7 +8,7 @@ use capture::Capture;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
-use tepui::Target;
+use tepui_isa::Target;
 use tepui_sim::{Options, Stats};
 
 #[derive(clap::Args)]

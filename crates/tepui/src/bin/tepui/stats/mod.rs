@@ -17,8 +17,9 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, thread};
-use tepui::{Module, Options, Pipeline, Target};
+use tepui::{Module, Options, Pipeline, internal};
 use tepui_analysis::{Statistics, analyze};
+use tepui_isa::Target;
 
 const EXAMPLES: &str = "Examples:
   tepui stats sky.frag
@@ -77,7 +78,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
     }
     if status == Status::Done || !kernels.is_empty() {
-        files::print(print::statistics(arguments.format, arguments.code.options().target, &kernels))?;
+        files::print(print::statistics(arguments.format, arguments.code.options().target.into(), &kernels))?;
     }
     crate::step_times::report();
     Ok(status)
@@ -100,20 +101,20 @@ fn examine_all(jobs: &[Job], arguments: &Arguments) -> Result<Vec<Result<Finding
 
 fn examine(job: &Job, arguments: &Arguments, options: &Options) -> Result<Findings, Failure> {
     let paths = match &job.work {
-        Work::Kernel(path) => return examine_kernel(&job.name, path, options.target),
+        Work::Kernel(path) => return examine_kernel(&job.name, path, options.target.into()),
         Work::Shaders(paths) => paths,
     };
     let (pipeline, time) = timed_compile(&input::load(paths, &arguments.source)?.modules, options, arguments.repeat)?;
     let mut findings = Findings { kernels: Vec::new(), notes: widths_given_up(&pipeline, options).collect() };
-    for program in &pipeline.programs {
+    for program in internal::programs(&pipeline) {
         for kernel in &program.kernels {
             let code = program.code_of(kernel);
-            let statistics = analyze(options.target, code).map_err(Failure::bug)?;
+            let statistics = analyze(options.target.into(), code).map_err(Failure::bug)?;
             let row = Row {
                 simd: kernel.simd.lanes(),
                 scratch: program.scratch_bytes_per_thread.into(),
                 compile_us: Some(time.as_nanos().div_ceil(100) as f64 / 10.0),
-                ..Row::new(&job.name, Some(program.stage), &statistics)
+                ..Row::new(&job.name, Some(program.stage.into()), &statistics)
             };
             if let Some(folder) = &arguments.kernels {
                 files::write(&folder.join(row.file_name()), code)?;

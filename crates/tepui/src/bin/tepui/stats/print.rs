@@ -5,8 +5,8 @@ use super::rows::{Document, Row, VERSION};
 use crate::table::{self, cells};
 use serde::Serialize;
 use std::collections::BTreeMap;
-use tepui::Target;
 use tepui_analysis::Unit;
+use tepui_isa::Target;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
