@@ -3,10 +3,14 @@
 
 extern crate alloc;
 
+mod blocks;
 mod cycles;
+mod liveness;
 mod loops;
 
+pub use blocks::{Block, blocks};
 pub use cycles::Cycles;
+pub use liveness::live_registers;
 pub use tepui_isa::Unit;
 
 use tepui_isa::message::{Kind, SURFACE_STATELESS, SURFACE_STATELESS_COHERENT};
