@@ -6,7 +6,7 @@ use crate::interface::{Interface, interfaces};
 use crate::payload::Payload;
 use crate::push::PushPlan;
 use crate::select::{Job, select};
-use crate::widths::{settle_subgroups, widths};
+use crate::widths::{settle_subgroups, why_not_wider, widths};
 use crate::{Error, Kernel, Launch, Options, Program, Simd, divergence, finish, launch, lower, origins, pressure};
 use alloc::string::ToString;
 use alloc::vec;
@@ -46,6 +46,7 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
 
     // The estimate rules widths out; the selected code, which costs little, decides between the rest.
     let narrowest = widths[widths.len() - 1];
+    let mut widest_needs = estimate.registers(widest).max(pressure::COMFORTABLE + 1);
     let mut candidates = widths.into_iter().filter(|&simd| simd == narrowest || estimate.may_fit(simd));
     let (simd, launch, payload, prepared) = loop {
         let simd = candidates.next().unwrap_or(narrowest);
@@ -73,6 +74,7 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
         if simd == narrowest || prepared.pressure <= pressure::COMFORTABLE {
             break (simd, launch, payload, prepared);
         }
+        widest_needs = prepared.pressure;
     };
 
     let private_bytes = lower::private_bytes(&shader) * u64::from(simd.lanes());
@@ -81,7 +83,7 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
     let allocated = prepared.allocate(private_bytes as u32, options.verify)?;
     Error::check_limit("bytes of scratch space", allocated.scratch_bytes.into(), MOST_SCRATCH_BYTES)?;
     let (code, insts) = finish::finish(allocated.insts, options)?;
-    let annotations = options.annotate.then(|| origins::annotations(&shader, &insts));
+    let annotations = options.annotate.then(|| origins::annotations(&shader, &insts, payload.end));
     let kernel = Kernel {
         simd,
         offset_bytes: 0,
@@ -95,6 +97,7 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
         stage: shader.stage,
         code,
         kernels: vec![kernel],
+        why_not_wider: why_not_wider(&shader, options, simd, is_narrow, (simd < widest).then_some(widest_needs)),
         surfaces: bindings.surfaces,
         samplers: bindings.samplers,
         push: push.ranges,

@@ -15,7 +15,7 @@ pub const COMFORTABLE: u32 = GRF_COUNT - 4;
 pub struct Estimate(u32);
 
 impl Estimate {
-    fn registers(self, simd: Simd) -> u32 {
+    pub fn registers(self, simd: Simd) -> u32 {
         self.0 * simd.lanes() / GRF_BYTES
     }
 

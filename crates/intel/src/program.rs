@@ -14,6 +14,7 @@ pub struct Program {
     pub code: Vec<u8>,
     /// Narrowest first. Only a fragment shader can have several.
     pub kernels: Vec<Kernel>,
+    pub why_not_wider: WhyNotWider,
     /// What each slot of the binding table holds.
     pub surfaces: Vec<Surface>,
     /// What each entry of the sampler table holds.
@@ -38,6 +39,26 @@ pub struct Annotations {
     pub shader: Shader,
     /// For each instruction, the value in whose stead it runs. The thread's first steps have none.
     pub origins: Vec<Option<Value>>,
+    /// How many registers are filled when a thread starts.
+    pub payload_registers: u32,
+}
+
+/// What keeps a program's widest kernel from being wider.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WhyNotWider {
+    Widest,
+    /// The stages before the rasterizer run only at SIMD8.
+    Stage,
+    /// So does a shader that writes a stencil value.
+    Stencil,
+    /// [`crate::Options::simd`].
+    Forced,
+    /// About so many would be live at once.
+    Registers(u32),
+    /// One thread already holds all of it.
+    SmallWorkGroup,
+    /// It is not expected to be.
+    NoFaster,
 }
 
 impl Program {

@@ -1,6 +1,6 @@
 //! Which SIMD widths can run a shader.
 
-use crate::{Error, Options, Simd};
+use crate::{Error, Options, Simd, WhyNotWider};
 use alloc::vec;
 use alloc::vec::Vec;
 use tepui_ir::{Op, Shader, Stage, SystemValue, rewrite};
@@ -29,6 +29,25 @@ pub fn widths(shader: &Shader, options: &Options) -> Result<Vec<Simd>, Error> {
         None if best > least => vec![best, least],
         None => vec![least],
     })
+}
+
+/// `wider_needs` is the registers of a wider kernel that was tried in vain.
+pub fn why_not_wider(
+    shader: &Shader,
+    options: &Options,
+    simd: Simd,
+    writes_stencil: bool,
+    wider_needs: Option<u32>,
+) -> WhyNotWider {
+    match (shader.stage, wider_needs) {
+        _ if simd == Simd::Simd32 => WhyNotWider::Widest,
+        _ if writes_stencil => WhyNotWider::Stencil,
+        (stage, _) if stage < Stage::Fragment => WhyNotWider::Stage,
+        _ if options.simd.is_some() => WhyNotWider::Forced,
+        (_, Some(registers)) => WhyNotWider::Registers(registers),
+        (Stage::Compute, _) if invocations(shader) <= simd.lanes().into() => WhyNotWider::SmallWorkGroup,
+        _ => WhyNotWider::NoFaster,
+    }
 }
 
 /// Where a work group has only one width, tells the optimizer the size and the number of its subgroups.

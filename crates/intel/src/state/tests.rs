@@ -15,6 +15,7 @@ fn program(stage: Stage, widths: &[Simd], launch: Launch) -> Program {
     };
     Program {
         target: Default::default(),
+        why_not_wider: crate::WhyNotWider::Stage,
         annotations: None,
         stage,
         code: vec![],
