@@ -1,17 +1,20 @@
 //! Why a source is refused, and where.
 
 use crate::{Source, Stage};
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Error {
     pub message: String,
     pub place: Option<Place>,
+    /// The source may be right, and is past one of the [limits](crate::limits).
+    pub is_limit: bool,
     /// The stage and the line that were reached.
     pub(crate) progress: Option<(Stage, usize)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     pub file: String,
     /// Counted from 1.
@@ -22,13 +25,17 @@ pub struct Place {
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), place: None, progress: None }
+        Self { message: message.into(), place: None, is_limit: false, progress: None }
+    }
+
+    pub(crate) fn limit(message: impl Into<String>) -> Self {
+        Self { is_limit: true, ..Self::new(message) }
     }
 
     /// At `line` of the source's text.
     pub(crate) fn at(source: &Source, line: usize, message: impl Into<String>) -> Self {
         let place = Place::new(source.name, source.first_line, source.text, line);
-        Self { message: message.into(), place: Some(place), progress: Some((source.stage, line)) }
+        Self { place: Some(place), progress: Some((source.stage, line)), ..Self::new(message) }
     }
 
     /// About the source as a whole, after all of it was read.

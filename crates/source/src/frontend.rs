@@ -8,7 +8,8 @@ use glslang::error::GlslangError;
 use glslang::limits::{DEFAULT_LIMITS, ResourceLimits};
 use glslang::{Compiler, CompilerOptions, OpenGlVersion, Shader, ShaderInput, ShaderOptions, ShaderSource};
 use glslang::{ShaderStage, SpirvVersion, Target, VulkanVersion};
-use std::path::PathBuf;
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
 
 /// One source as glslang is to see it.
 pub struct Unit<'a> {
@@ -23,12 +24,13 @@ pub struct Unit<'a> {
 
 pub struct Parsed {
     pub shader: Shader<'static>,
-    included: Vec<PathBuf>,
+    included: Vec<OsString>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Linked {
     pub words: Vec<u32>,
-    pub included: Vec<PathBuf>,
+    pub included: Vec<OsString>,
 }
 
 pub fn parse(unit: &Unit, options: &Options) -> Result<Parsed, Error> {
@@ -130,7 +132,13 @@ fn locate(complaint: &str, source: &Source, includer: &Includer) -> Error {
     let Some((file, line, message)) = parts else {
         return Error::about(source, complaint);
     };
-    let mut error = Error::at(source, line, includer.refusal.clone().unwrap_or(message));
+    let own = match message.trim() {
+        // Its parser's stack is full.
+        "memory exhausted" => Error::limit("the nesting is past the limit of glslang's parser"),
+        _ => Error::new(message),
+    };
+    let Error { message, is_limit, .. } = includer.refusal.clone().unwrap_or(own);
+    let mut error = Error { is_limit, ..Error::at(source, line, message) };
     if let Some((path, text)) = includer.file(file) {
         error.place = Some(Place::new(&path.to_string_lossy(), 1, text, line));
     }

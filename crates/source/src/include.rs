@@ -1,13 +1,13 @@
 //! Finds the files that `#include` names.
 
 use crate::error::without_mark;
-use crate::{MAX_SOURCE_BYTES, Source, tokens};
+use crate::limits::{INCLUDE_DEPTH, INCLUDES, SOURCE_BYTES};
+use crate::{Error, Source, confine, tokens};
 use glslang::include::{IncludeHandler, IncludeResult, IncludeType};
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-
-const MAX_DEPTH: usize = 64;
 
 pub struct Includer<'a> {
     source: &'a Source<'a>,
@@ -19,7 +19,7 @@ pub struct Includer<'a> {
     /// escaping in a directive and cannot be mistaken in the log.
     files: Vec<(PathBuf, String)>,
     /// Why the last file could not be included.
-    pub refusal: Option<String>,
+    pub refusal: Option<Error>,
 }
 
 impl<'a> Includer<'a> {
@@ -32,29 +32,35 @@ impl<'a> Includer<'a> {
         self.files.get(name.strip_prefix("file")?.parse::<usize>().ok()?)
     }
 
-    pub fn into_paths(self) -> Vec<PathBuf> {
-        self.files.into_iter().map(|(path, _)| path).collect()
+    pub fn into_paths(self) -> Vec<OsString> {
+        self.files.into_iter().map(|(path, _)| path.into()).collect()
     }
 
-    fn read(&mut self, kind: IncludeType, name: &str, includer: &str, depth: usize) -> Result<IncludeResult, String> {
-        let folders = self.folders.ok_or("#include is not allowed here")?;
-        if depth > MAX_DEPTH {
-            return Err(format!("#include is nested past the limit of {MAX_DEPTH} files"));
+    fn read(&mut self, kind: IncludeType, name: &str, includer: &str, depth: usize) -> Result<IncludeResult, Error> {
+        let folders = self.folders.ok_or_else(|| Error::new("#include is not allowed here"))?;
+        if depth > INCLUDE_DEPTH {
+            return Err(Error::limit(format!("#include is nested past the limit of {INCLUDE_DEPTH} files")));
+        } else if self.files.len() == INCLUDES {
+            return Err(Error::limit(format!("the source is past the limit of {INCLUDES} included files")));
         }
         let includer = self.file(includer).map_or(Path::new(self.source.name), |(path, _)| path);
         let beside = includer.parent().filter(|_| kind == IncludeType::Local);
         let mut candidates = beside.into_iter().chain(folders.iter().map(|f| &**f)).map(|folder| folder.join(name));
-        let path = candidates.find(|path| path.is_file()).ok_or_else(|| format!("cannot find `{name}` to include"))?;
+        let path = candidates
+            .find(|path| path.is_file())
+            .ok_or_else(|| Error::new(format!("cannot find `{name}` to include")))?;
         let mut bytes = Vec::new();
         File::open(&path)
-            .and_then(|file| file.take(MAX_SOURCE_BYTES as u64).read_to_end(&mut bytes))
-            .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+            .and_then(|file| file.take(SOURCE_BYTES as u64).read_to_end(&mut bytes))
+            .map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
         self.bytes += bytes.len();
-        if self.bytes > MAX_SOURCE_BYTES {
-            return Err(format!("with what it includes, the source is past the limit of {MAX_SOURCE_BYTES} bytes"));
+        if self.bytes > SOURCE_BYTES {
+            let message = format!("with what it includes, the source is past the limit of {SOURCE_BYTES} bytes");
+            return Err(Error::limit(message));
         }
         let text = String::from_utf8_lossy(&bytes).into_owned();
         let data = (self.rewrite)(&tokens::printable(without_mark(&text)));
+        confine::allow_tokens(tokens::significant(&data).count());
         self.files.push((path, text));
         Ok(IncludeResult { name: format!("file{}", self.files.len() - 1), data })
     }

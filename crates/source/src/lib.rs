@@ -1,9 +1,12 @@
 //! Turns GLSL, Vulkan's or OpenGL's, and SPIR-V assembly text into SPIR-V.
 
 mod assembly;
+#[cfg_attr(not(target_os = "linux"), path = "unconfined.rs")]
+mod confine;
 mod error;
 mod frontend;
 mod include;
+pub mod limits;
 mod opengl;
 mod tokens;
 mod version;
@@ -12,18 +15,14 @@ mod vulkan;
 pub use assembly::assemble;
 pub use error::{Error, Place};
 
+use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::{panic, thread};
-use version::Versioned;
-
-/// The most text that one shader may have, with all that it includes.
-pub const MAX_SOURCE_BYTES: usize = 1 << 20;
-
-/// glslang recurses once for each operator of an expression. Only the pages that it touches cost memory.
-const STACK_BYTES: usize = 256 << 20;
+use version::{Version, Versioned};
 
 /// In pipeline order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Stage {
     Vertex,
     TessControl,
@@ -75,14 +74,39 @@ pub fn compile(sources: &[Source], options: &Options) -> Result<Vec<Module>, Err
     sources.sort_by_key(|versioned| versioned.source.stage);
     let rasterized = sources.iter().map(|versioned| versioned.source.stage).rfind(|&stage| stage < Stage::Fragment);
     let compile_stage = |sources: &[Versioned]| {
-        let stage = sources[0].source.stage;
-        let frontend::Linked { words, included } = match options.dialect {
-            Dialect::Vulkan => vulkan::compile(sources, options)?,
-            Dialect::OpenGl => opengl::compile(sources, options, rasterized == Some(stage))?,
-        };
-        Ok(Module { stage, spirv: words.into_iter().flat_map(u32::to_le_bytes).collect(), included })
+        let &Source { stage, name, .. } = sources[0].source;
+        sources.iter().for_each(|source| make_tables(source, options.dialect));
+        let frontend::Linked { words, included } = confine::run("glslang", name, || {
+            sources.iter().for_each(|source| confine::allow_tokens(tokens::significant(&source.body).count()));
+            link(sources, options, rasterized == Some(stage))
+        })?;
+        let spirv = words.into_iter().flat_map(u32::to_le_bytes).collect();
+        Ok(Module { stage, spirv, included: included.into_iter().map(PathBuf::from).collect() })
     };
     on_deep_stack(|| sources.chunk_by(|a, b| a.source.stage == b.source.stage).map(compile_stage).collect())
+}
+
+fn link(sources: &[Versioned], options: &Options, rasterized: bool) -> Result<frontend::Linked, Error> {
+    match options.dialect {
+        Dialect::Vulkan => vulkan::compile(sources, options),
+        Dialect::OpenGl => opengl::compile(sources, options, rasterized),
+    }
+}
+
+/// The first shader of each version has glslang make its tables of built-in names, which takes longer than compiling.
+fn make_tables(source: &Versioned, dialect: Dialect) {
+    static MADE: Mutex<Vec<(Dialect, Version)>> = Mutex::new(Vec::new());
+    confine::set_up(|| {
+        let mut made = MADE.lock().unwrap_or_else(PoisonError::into_inner);
+        if !made.contains(&(dialect, source.version)) {
+            made.push((dialect, source.version));
+            let _ = link(
+                &[Versioned { body: String::new(), ..*source }],
+                &Options { dialect, ..Options::default() },
+                false,
+            );
+        }
+    });
 }
 
 /// Compiles in the first dialect that takes all the sources, whatever `options` names. If neither does, the error is
@@ -90,13 +114,17 @@ pub fn compile(sources: &[Source], options: &Options) -> Result<Vec<Module>, Err
 pub fn compile_any_dialect(sources: &[Source], options: &Options) -> Result<(Vec<Module>, Dialect), Error> {
     let attempt = |dialect| compile(sources, &Options { dialect, ..*options }).map(|modules| (modules, dialect));
     attempt(Dialect::Vulkan).or_else(|vulkan| {
-        attempt(Dialect::OpenGl).map_err(|opengl| if opengl.progress > vulkan.progress { opengl } else { vulkan })
+        if vulkan.is_limit {
+            return Err(vulkan);
+        }
+        attempt(Dialect::OpenGl)
+            .map_err(|opengl| if opengl.is_limit || opengl.progress > vulkan.progress { opengl } else { vulkan })
     })
 }
 
 fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
     thread::scope(|scope| {
-        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let thread = thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(scope, work);
         let thread = thread.map_err(|error| Error::new(format!("cannot start a thread for glslang: {error}")))?;
         thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
     })

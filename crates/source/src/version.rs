@@ -1,7 +1,8 @@
 //! The `#version` line, which is taken out of the text so that other lines can follow it.
 
 use crate::error::{Error, without_mark};
-use crate::{MAX_SOURCE_BYTES, Source, tokens};
+use crate::limits::SOURCE_BYTES;
+use crate::{Source, tokens};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {
@@ -52,8 +53,8 @@ pub struct Versioned<'a> {
 
 impl<'a> Versioned<'a> {
     pub fn new(source: &'a Source<'a>) -> Result<Self, Error> {
-        if source.text.len() > MAX_SOURCE_BYTES {
-            return Err(Error::about(source, format_args!("the source is past the limit of {MAX_SOURCE_BYTES} bytes")));
+        if source.text.len() > SOURCE_BYTES {
+            return Err(Error::limit(format!("{}: the source is past the limit of {SOURCE_BYTES} bytes", source.name)));
         }
         let mut body = tokens::printable(without_mark(source.text));
         let start = tokens::split(&body).take_while(|token| tokens::is_blank(token)).map(str::len).sum();

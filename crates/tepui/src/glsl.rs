@@ -80,5 +80,6 @@ pub fn assemble_spirv(path: &str, text: &str) -> Result<Vec<u8>, Error> {
 
 fn refusal(error: tepui_source::Error) -> Error {
     let place = error.place.map(|tepui_source::Place { file, line, text }| Place { file, line, text });
-    Error { kind: ErrorKind::Invalid, message: error.message, place }
+    let kind = if error.is_limit { ErrorKind::Limit } else { ErrorKind::Invalid };
+    Error { kind, message: error.message, place }
 }
