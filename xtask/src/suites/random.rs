@@ -21,6 +21,9 @@ pub struct Run {
     /// How many failures of each kind to shrink, to scripts in target/random
     #[arg(long, value_name = "N", default_value_t = 3)]
     shrink: usize,
+    /// The GPU
+    #[arg(long, value_name = "NAME", default_value_t)]
+    target: Target,
 }
 
 /// Seeds that `cargo test` does not try. Khronos's validator vouches for some of the modules.
@@ -31,7 +34,7 @@ pub fn sample(context: &Context) -> Result<Tally> {
         let flags = ["--target-env", "vulkan1.2", "--uniform-buffer-standard-layout"];
         output(Command::new("spirv-val").args(flags).arg(path)).map(drop)
     });
-    Ok(validated + Run { first: 1000, count: 2000, shrink: 1 }.check()?)
+    Ok(validated + Run { first: 1000, count: 2000, shrink: 1, target: Target::default() }.check()?)
 }
 
 impl Run {
@@ -40,7 +43,7 @@ impl Run {
         let hook = panic::take_hook();
         panic::set_hook(Box::new(|_| {}));
         let seeds = (self.first..self.first.saturating_add(self.count)).into_par_iter();
-        let failures: Vec<_> = seeds.filter_map(|seed| random::check(seed, Target::default()).err()).collect();
+        let failures: Vec<_> = seeds.filter_map(|seed| random::check(seed, self.target).err()).collect();
         let tally = Tally { passed: self.count as usize - failures.len(), failed: failures.len() };
         let mut kinds: BTreeMap<String, Vec<Failure>> = BTreeMap::new();
         for failure in failures {

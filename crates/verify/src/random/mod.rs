@@ -67,9 +67,9 @@ impl Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Setting { optimize, simd, .. } = self.setting;
+        let Setting { target, optimize, simd } = self.setting;
         let level = if optimize { "" } else { " -O0" };
-        write!(f, "seed {}, --simd {}{level}: {}", self.seed, simd.lanes(), self.problem)
+        write!(f, "seed {}, --target {target} --simd {}{level}: {}", self.seed, simd.lanes(), self.problem)
     }
 }
 
