@@ -2,6 +2,7 @@
 
 mod bench;
 mod context;
+mod seeds;
 mod simulator;
 mod suites;
 mod tally;
@@ -27,6 +28,12 @@ enum Task {
     },
     /// Compares random programs on the interpreter and the simulator, and shrinks those that fail
     Random(suites::random::Run),
+    /// Writes the first inputs of each fuzz target to a folder of its name
+    FuzzSeeds {
+        folder: std::path::PathBuf,
+        #[command(flatten)]
+        setup: Setup,
+    },
     /// Measures a release build
     Bench {
         /// What to measure [default: all]
@@ -46,6 +53,10 @@ fn main() -> anyhow::Result<ExitCode> {
             suites::run(&suites, &Context::new(setup, if release { Profile::Fast } else { Profile::Checked })?)
         }
         Task::Random(run) => run.check()?.failed == 0,
+        Task::FuzzSeeds { folder, setup } => {
+            seeds::write(&Context::new(setup, Profile::Checked)?, &folder)?;
+            true
+        }
         Task::Bench { measures, setup, flags } => {
             let context = Context::new(setup, Profile::Fast)?;
             let measures = if measures.is_empty() { Measure::value_variants() } else { &measures };

@@ -33,6 +33,8 @@ pub struct Options {
     pub parallel: bool,
     /// Asks for [`Report::picture`].
     pub picture: bool,
+    /// The simulator's steps after which one dispatch or draw counts as hung.
+    pub step_limit: u64,
 }
 
 impl Default for Options {
@@ -46,6 +48,7 @@ impl Default for Options {
             via_tgsi: false,
             parallel: false,
             picture: false,
+            step_limit: tepui_sim::Options::default().batch_limit,
         }
     }
 }

@@ -13,7 +13,8 @@ pub(super) struct Gpu {
 
 impl Gpu {
     pub fn new(options: &Options) -> Self {
-        let options = tepui_sim::Options { target: options.target, parallel: options.parallel, ..Default::default() };
+        let &Options { target, parallel, step_limit: batch_limit, .. } = options;
+        let options = tepui_sim::Options { target, parallel, batch_limit, ..Default::default() };
         Self { memory: tepui_sim::Memory::new(), options, stats: Stats::default() }
     }
 

@@ -1,0 +1,5 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    tepui_fuzz::shaders::compile(tepui::Code::TgsiTokens(input.into()), tepui_fuzz::choices(input));
+});
