@@ -3,7 +3,7 @@
 use crate::memory::{BATCH, DYNAMIC_STATE, INSTRUCTIONS, SURFACE_STATE};
 use crate::{Error, Memory, Sampler};
 use alloc::vec::Vec;
-use tepui_intel::state::{L3_CONTROL_REGISTER, L3_PARTITION};
+use tepui_isa::Target;
 use tepui_isa::state::{
     MiBatchBufferEnd, MiLoadRegisterImm, PipeControl, Pipeline, PipelineSelect, RenderSurfaceState, SamplerState,
     StateBaseAddress,
@@ -35,6 +35,7 @@ impl Region {
 
 #[derive(Default)]
 pub(crate) struct Batch {
+    pub target: Target,
     commands: Vec<u8>,
     binding_tables: Region,
     surfaces: Region,
@@ -42,11 +43,12 @@ pub(crate) struct Batch {
 }
 
 impl Batch {
-    pub fn new(pipeline: Pipeline) -> Result<Self, Error> {
-        let mut batch = Self::default();
+    pub fn new(target: Target, pipeline: Pipeline) -> Result<Self, Error> {
+        let mut batch = Self { target, ..Self::default() };
         batch.flush()?;
-        batch.emit(&base_addresses().pack()?);
-        batch.emit(&MiLoadRegisterImm { register_offset: L3_CONTROL_REGISTER, data: L3_PARTITION }.pack()?);
+        batch.emit(&base_addresses().pack(target)?);
+        let (register_offset, data) = target.machine().absolute_constants;
+        batch.emit(&MiLoadRegisterImm { register_offset, data }.pack(target)?);
         let invalidate = PipeControl {
             state_cache_invalidation_enable: true,
             constant_cache_invalidation_enable: true,
@@ -56,9 +58,9 @@ impl Batch {
             ..Default::default()
         };
         // An empty one must come before any that invalidates the vertex cache.
-        batch.emit(&PipeControl::default().pack()?);
-        batch.emit(&invalidate.pack()?);
-        batch.emit(&PipelineSelect { pipeline_selection: pipeline, mask_bits: 3, ..Default::default() }.pack()?);
+        batch.emit(&PipeControl::default().pack(target)?);
+        batch.emit(&invalidate.pack(target)?);
+        batch.emit(&PipelineSelect { pipeline_selection: pipeline, mask_bits: 3, ..Default::default() }.pack(target)?);
         Ok(batch)
     }
 
@@ -74,26 +76,30 @@ impl Batch {
     pub fn flush(&mut self) -> Result<(), Error> {
         let flush = PipeControl {
             depth_cache_flush_enable: true,
+            hdc_pipeline_flush_enable: true,
+            tile_cache_flush_enable: true,
             dc_flush_enable: true,
             render_target_cache_flush_enable: true,
             command_streamer_stall_enable: true,
             ..Default::default()
         };
-        self.emit(&flush.pack()?);
+        self.emit(&flush.pack_available(self.target)?);
         Ok(())
     }
 
     pub fn add_binding_table(&mut self, surfaces: &[RenderSurfaceState]) -> Result<u64, Error> {
-        let place = |surface: &RenderSurfaceState| Ok((SURFACES_OFFSET + self.surfaces.add(&surface.pack()?)) as u32);
+        let place = |surface: &RenderSurfaceState| {
+            Ok((SURFACES_OFFSET + self.surfaces.add(&surface.pack(self.target)?)) as u32)
+        };
         let table: Vec<u32> = surfaces.iter().map(place).collect::<Result<_, Error>>()?;
         Ok(self.binding_tables.add(&table))
     }
 
     pub fn add_samplers(&mut self, samplers: impl Iterator<Item = Sampler>) -> Result<u64, Error> {
-        let mut table = Vec::new();
+        let mut table = Vec::<u32>::new();
         for sampler in samplers {
             let border_color_pointer = self.dynamic.add(&sampler.border);
-            table.extend(SamplerState { border_color_pointer, ..sampler.state }.pack()?);
+            table.extend(&*SamplerState { border_color_pointer, ..sampler.state }.pack(self.target)?);
         }
         Ok(self.dynamic.add(&table))
     }
@@ -101,7 +107,7 @@ impl Batch {
     /// Returns the address to start at.
     pub fn finish(mut self, memory: &mut dyn Memory) -> Result<u64, Error> {
         self.flush()?;
-        self.emit(&MiBatchBufferEnd {}.pack()?);
+        self.emit(&MiBatchBufferEnd {}.pack(self.target)?);
         memory.write(BATCH, &self.commands);
         memory.write(SURFACE_STATE, &self.binding_tables.0);
         memory.write(SURFACE_STATE + SURFACES_OFFSET, &self.surfaces.0);

@@ -1,11 +1,12 @@
 //! What the shaders' descriptors refer to.
 
-use crate::image::{buffer_surface, null_surface};
+use crate::image::{buffer_surface, null_surface, reinterpreted};
 use crate::{Buffer, Error};
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use tepui_intel::{Descriptor, PushRange, PushSource};
 use tepui_ir::{Encoding, ImageFormat};
+use tepui_isa::Target;
 use tepui_isa::state::{Format, MipFilter, Numeric, RenderSurfaceState, SamplerState, Usage, WrapMode};
 
 /// Kernels read uniform buffers in blocks of this size.
@@ -91,6 +92,7 @@ impl Bindings {
 
     pub(crate) fn storage_image(
         &self,
+        target: Target,
         descriptor: Descriptor,
         view: Option<ImageFormat>,
     ) -> Result<RenderSurfaceState, Error> {
@@ -101,11 +103,11 @@ impl Bindings {
                 RenderSurfaceState { depth, render_target_view_extent: depth, number_of_multisamples: 0, ..surface };
         }
         let Some(view) = view.filter(|_| self.resources.contains_key(&descriptor)) else { return Ok(surface) };
+        let bytes = surface.surface_format.bytes();
         let format = surface_format(view)
-            .filter(|format| format.allows(Usage::READ) && format.bytes() == surface.surface_format.bytes());
-        let surface_format =
-            format.ok_or(Error::Unbound { wanted: "an image of the format that it declares", descriptor })?;
-        Ok(RenderSurfaceState { surface_format, ..surface })
+            .filter(|format| format.allows(target, Usage::READ) && bytes.is_multiple_of(format.bytes()));
+        let format = format.ok_or(Error::Unbound { wanted: "an image of the format that it declares", descriptor })?;
+        Ok(reinterpreted(surface, format))
     }
 
     /// The bytes of a range that does not come from a buffer.

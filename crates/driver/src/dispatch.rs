@@ -14,7 +14,7 @@ impl Pipeline {
         let [program @ Program { launch: Launch::Compute(launch), .. }] = &self.programs[..] else {
             return Err(Error::Mismatch("a dispatch needs a compute shader"));
         };
-        let mut batch = Batch::new(state::Pipeline::Gpgpu)?;
+        let mut batch = Batch::new(program.target, state::Pipeline::Gpgpu)?;
         let tables = self.add_tables(&mut batch, program, bindings, |_| null_surface([1, 1]))?;
         let mut curbe = shared_push_data(memory, program, bindings, groups)?;
         curbe.extend(&launch.per_thread_data);
@@ -25,10 +25,10 @@ impl Pipeline {
             match packet.role {
                 Role::Command => batch.emit(&words),
                 Role::Structure => load_interface(&mut batch, &words, &curbe)?,
-                Role::Partial => batch.emit_merged(&words, &walker(groups).pack()?),
+                Role::Partial => batch.emit_merged(&words, &walker(groups).pack(batch.target)?),
             }
         }
-        batch.emit(&MediaStateFlush::default().pack()?);
+        batch.emit(&MediaStateFlush::default().pack(batch.target)?);
         batch.finish(memory)
     }
 }
@@ -58,13 +58,13 @@ fn load_interface(batch: &mut Batch, descriptor: &[u32], curbe: &[u8]) -> Result
         interface_descriptor_total_length: size_of_val(descriptor) as u32,
         interface_descriptor_data_start_address: batch.dynamic.add(descriptor),
     };
-    batch.emit(&interface.pack()?);
+    batch.emit(&interface.pack(batch.target)?);
     if !curbe.is_empty() {
         let load = MediaCurbeLoad {
             curbe_total_data_length: curbe.len().next_multiple_of(64) as u32,
             curbe_data_start_address: batch.dynamic.add_bytes(curbe.iter().copied()),
         };
-        batch.emit(&load.pack()?);
+        batch.emit(&load.pack(batch.target)?);
     }
     Ok(())
 }

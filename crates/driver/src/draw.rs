@@ -105,13 +105,13 @@ pub struct Draw<'a> {
 impl Pipeline {
     /// Writes a command buffer that draws, and returns its address.
     pub fn draw(&self, memory: &mut dyn Memory, draw: &Draw) -> Result<u64, Error> {
-        let Some(Program { launch: Launch::Vertex(vertex), .. }) = self.programs.first() else {
+        let Some(Program { launch: Launch::Vertex(vertex), target, .. }) = self.programs.first() else {
             return Err(Error::Mismatch("a draw needs a vertex shader"));
         };
         self.check_topology(draw.topology)?;
-        let mut batch = Batch::new(state::Pipeline::Render)?;
-        vertices::emit(&mut batch, vertex, draw)?;
+        let mut batch = Batch::new(*target, state::Pipeline::Render)?;
         self.emit_launch_state(&mut batch, draw)?;
+        vertices::emit(&mut batch, vertex, draw)?;
         for (index, stage) in state::Stage::ALL.into_iter().enumerate() {
             self.emit_resources(&mut batch, draw, stage, self.programs.iter().find(|own| own.stage as usize == index))?;
         }
@@ -121,7 +121,7 @@ impl Pipeline {
             _ => 0,
         };
         output::emit(&mut batch, draw, written_targets)?;
-        batch.emit(&primitive(draw).pack()?);
+        batch.emit(&primitive(draw).pack(batch.target)?);
         batch.finish(memory)
     }
 
@@ -142,8 +142,8 @@ impl Pipeline {
         for packet in launch_state(&self.programs, &settings)? {
             let words = packet.relocated(|stage, address| self.locate(stage, address, Tables::default()));
             match (packet.role, packet.name) {
-                (Role::Partial, Clip::NAME) => batch.emit_merged(&words, &clipper(draw.state).pack()?),
-                (Role::Partial, Sf::NAME) => batch.emit_merged(&words, &setup(draw.state).pack()?),
+                (Role::Partial, Clip::NAME) => batch.emit_merged(&words, &clipper(draw.state).pack(batch.target)?),
+                (Role::Partial, Sf::NAME) => batch.emit_merged(&words, &setup(draw.state).pack(batch.target)?),
                 _ => batch.emit(&words),
             }
         }
@@ -164,9 +164,9 @@ impl Pipeline {
             tables =
                 self.add_tables(batch, program, draw.bindings, |index| draw.framebuffer.color(index, draw.view))?;
         }
-        batch.emit(&Constant::pack(&constants, stage)?);
-        batch.emit(&SamplerStatePointers { pointer: tables.samplers }.pack(stage)?);
-        batch.emit(&BindingTablePointers { pointer: tables.surfaces }.pack(stage)?);
+        batch.emit(&Constant::pack(&constants, batch.target, stage)?);
+        batch.emit(&SamplerStatePointers { pointer: tables.samplers }.pack(batch.target, stage)?);
+        batch.emit(&BindingTablePointers { pointer: tables.surfaces }.pack(batch.target, stage)?);
         Ok(())
     }
 }
@@ -252,18 +252,22 @@ fn emit_rasteriser(batch: &mut Batch, draw: &Draw) -> Result<(), Error> {
     let (mut transforms, mut depths, mut scissors) = (Vec::new(), Vec::new(), Vec::new());
     for viewport in draw.state.viewports.map(|viewport| viewport.unwrap_or(whole)) {
         let [near, far] = viewport.depth_range;
-        transforms.extend(transform(&viewport, draw.state.convention).pack()?);
-        depths.extend(CcViewport { minimum_depth: near.min(far), maximum_depth: near.max(far) }.pack()?);
-        scissors.extend(ScissorRect { x_min: 0, y_min: 0, x_max, y_max }.pack()?);
+        transforms.extend_from_slice(&transform(&viewport, draw.state.convention).pack(batch.target)?);
+        depths.extend_from_slice(
+            &CcViewport { minimum_depth: near.min(far), maximum_depth: near.max(far) }.pack(batch.target)?,
+        );
+        scissors.extend_from_slice(&ScissorRect { x_min: 0, y_min: 0, x_max, y_max }.pack(batch.target)?);
     }
     let [sf_clip_viewport_pointer, cc_viewport_pointer, scissor_rect_pointer] =
         [transforms, depths, scissors].map(|words| batch.dynamic.add(&words));
-    batch.emit(&ViewportStatePointersSfClip { sf_clip_viewport_pointer }.pack()?);
-    batch.emit(&ViewportStatePointersCc { cc_viewport_pointer }.pack()?);
-    batch.emit(&ScissorStatePointers { scissor_rect_pointer }.pack()?);
-    batch.emit(&DrawingRectangle { x_max, y_max, ..Default::default() }.pack()?);
-    batch.emit(&Streamout { rendering_disable: draw.state.discard_primitives, ..Default::default() }.pack()?);
-    batch.emit(&draw.state.raster.pack()?);
+    batch.emit(&ViewportStatePointersSfClip { sf_clip_viewport_pointer }.pack(batch.target)?);
+    batch.emit(&ViewportStatePointersCc { cc_viewport_pointer }.pack(batch.target)?);
+    batch.emit(&ScissorStatePointers { scissor_rect_pointer }.pack(batch.target)?);
+    batch.emit(&DrawingRectangle { x_max, y_max, ..Default::default() }.pack(batch.target)?);
+    batch.emit(
+        &Streamout { rendering_disable: draw.state.discard_primitives, ..Default::default() }.pack(batch.target)?,
+    );
+    batch.emit(&draw.state.raster.pack(batch.target)?);
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Where the texels of an image lie, and the surface state that says so. All images are linear.
 
 use crate::{Buffer, Error, Heap};
+use tepui_isa::Target;
 use tepui_isa::state::{ChannelSelect, Format, RenderSurfaceState, SurfaceType};
 
 /// Levels start at multiples of this many texels across and down.
@@ -67,31 +68,60 @@ impl Shape {
         ];
         rules.into_iter().find(|(broken, _)| *broken).map_or(Ok(()), |(_, why)| Err(Error::Image(why)))
     }
+}
 
-    fn padded(&self, level: u32) -> [u32; 2] {
-        let [width, height, _] = self.extent(level);
-        match self.kind {
-            ImageKind::Buffer => [width, 1],
-            ImageKind::D1 => [width.next_multiple_of(ALIGN_1D), 1],
+/// How the levels and slices of an image are arranged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Layout {
+    /// Levels lie side by side, and so do slices.
+    Line,
+    /// Level 1 lies under level 0, level 2 to the right of level 1, and each further one under the last. Each slice has
+    /// all of its levels, under those of the slice before.
+    Array,
+    /// Each level has all of its slices, 2^level in a row, under those of the level before.
+    Volume,
+}
+
+impl Layout {
+    fn of(kind: ImageKind, target: Target) -> Self {
+        match (kind, target.machine().uniform_surface_layout) {
+            (ImageKind::Buffer, _) | (ImageKind::D1, true) => Self::Line,
+            (ImageKind::D3, false) => Self::Volume,
+            _ => Self::Array,
+        }
+    }
+
+    /// The texels across and down that one slice of a level takes.
+    fn padded(self, shape: &Shape, level: u32) -> [u32; 2] {
+        let [width, height, _] = shape.extent(level);
+        match self {
+            Self::Line if shape.kind == ImageKind::Buffer => [width, 1],
+            Self::Line => [width.next_multiple_of(ALIGN_1D), 1],
             _ => [width.next_multiple_of(ALIGN[0]), height.next_multiple_of(ALIGN[1])],
         }
     }
 
-    /// Level 1 lies under level 0, level 2 to the right of level 1, and each further one under the last.
-    fn origin(&self, level: u32) -> [u32; 2] {
-        let along = |axis: usize, levels: core::ops::Range<u32>| levels.map(|level| self.padded(level)[axis]).sum();
-        match (self.kind, level) {
-            (ImageKind::D1, _) => [along(0, 0..level), 0],
-            (_, 0 | 1) => [0, along(1, 0..level)],
+    /// The same for all slices that lie together.
+    fn block(self, shape: &Shape, level: u32) -> [u32; 2] {
+        let [width, height] = self.padded(shape, level);
+        let slices = if self == Self::Volume { shape.extent(level)[2] } else { 1 };
+        [width * slices.min(1 << level), height * slices.div_ceil(1 << level)]
+    }
+
+    fn origin(self, shape: &Shape, level: u32) -> [u32; 2] {
+        let along =
+            |axis: usize, levels: core::ops::Range<u32>| levels.map(|level| self.block(shape, level)[axis]).sum();
+        match (self, level) {
+            (Self::Line, _) => [along(0, 0..level), 0],
+            (Self::Volume, _) | (_, 0 | 1) => [0, along(1, 0..level)],
             _ => [along(0, 1..2), along(1, 0..1) + along(1, 2..level)],
         }
     }
 
-    /// The texels across and down that all levels of one slice span.
-    fn footprint(&self) -> [u32; 2] {
-        [0, 1].map(|axis| {
-            (0..self.levels).map(|level| self.origin(level)[axis] + self.padded(level)[axis]).fold(0, u32::max)
-        })
+    /// The texels across and down that one block of each level span.
+    fn footprint(self, shape: &Shape) -> [u32; 2] {
+        let end = |level, axis: usize| self.origin(shape, level)[axis] + self.block(shape, level)[axis];
+        [0, 1].map(|axis| (0..shape.levels).map(|level| end(level, axis)).fold(0, u32::max))
     }
 }
 
@@ -100,26 +130,40 @@ pub struct Image {
     pub shape: Shape,
     pub memory: Buffer,
     pub pitch_bytes: u32,
-    /// From one slice to the next: rows, or texels if the image has one dimension.
+    layout: Layout,
+    /// From one slice to the next: rows, or texels of a line. A volume has none.
     slice_pitch: u32,
 }
 
 impl Image {
     pub fn new(heap: &mut Heap, shape: Shape) -> Result<Self, Error> {
         shape.check()?;
-        let [across, down] = shape.footprint();
-        let row_bytes = u64::from(across) * u64::from(shape.format.bytes());
-        let pitch_bytes = row_bytes.next_multiple_of(PITCH_ALIGN_BYTES.into());
-        let memory = heap.allocate(pitch_bytes * u64::from(down) * u64::from(shape.slices * shape.samples))?;
-        let slice_pitch = if shape.kind == ImageKind::D1 { across } else { down };
-        Ok(Self { shape, memory, pitch_bytes: pitch_bytes as u32, slice_pitch })
+        if shape.samples > heap.target.machine().most_samples {
+            return Err(Error::Image("it has more samples than the target allows"));
+        }
+        let layout = Layout::of(shape.kind, heap.target);
+        let [across, down] = layout.footprint(&shape);
+        let (slice_pitch, planes) = match layout {
+            Layout::Line => (across, shape.slices),
+            Layout::Array => (down, shape.slices * shape.samples),
+            Layout::Volume => (0, 1),
+        };
+        let pitch_bytes =
+            (u64::from(across) * u64::from(shape.format.bytes())).next_multiple_of(PITCH_ALIGN_BYTES.into());
+        let memory = heap.allocate(pitch_bytes * u64::from(down) * u64::from(planes))?;
+        Ok(Self { shape, memory, pitch_bytes: pitch_bytes as u32, layout, slice_pitch })
     }
 
     /// Where row `y` starts.
     pub fn row_address(&self, level: u32, slice: u32, sample: u32, y: u32) -> u64 {
-        let [left, top] = self.shape.origin(level);
+        let ([left, top], [width, height]) =
+            (self.layout.origin(&self.shape, level), self.layout.padded(&self.shape, level));
         let skipped = (slice * self.shape.samples + sample) * self.slice_pitch;
-        let (x, y) = if self.shape.kind == ImageKind::D1 { (left + skipped, 0) } else { (left, top + skipped + y) };
+        let (x, y) = match self.layout {
+            Layout::Line => (left + skipped, 0),
+            Layout::Array => (left, top + skipped + y),
+            Layout::Volume => (slice % (1 << level) * width, top + (slice >> level) * height + y),
+        };
         self.memory.address + u64::from(y * self.pitch_bytes + x * self.shape.format.bytes())
     }
 
@@ -146,7 +190,7 @@ impl Image {
             height: height - 1,
             depth: depth - 1,
             render_target_view_extent: depth - 1,
-            surface_pitch: if kind == ImageKind::D1 { 0 } else { self.pitch_bytes - 1 },
+            surface_pitch: if self.layout == Layout::Line { 0 } else { self.pitch_bytes - 1 },
             number_of_multisamples: samples.ilog2(),
             mip_count_lod: levels - 1,
             mip_tail_start_lod: NO_MIP_TAIL,
@@ -194,6 +238,16 @@ pub(crate) fn buffer_surface(address: u64, elements: u32, format: Format) -> Ren
     }
 }
 
+/// The same memory in another format, whose texels may be a fraction of the size.
+pub(crate) fn reinterpreted(surface: RenderSurfaceState, surface_format: Format) -> RenderSurfaceState {
+    let parts = surface.surface_format.bytes() / surface_format.bytes();
+    if surface.surface_type != SurfaceType::Buffer {
+        return RenderSurfaceState { surface_format, width: (surface.width + 1) * parts - 1, ..surface };
+    }
+    let elements = (surface.width | surface.height << 7 | surface.depth << 21) + 1;
+    buffer_surface(surface.surface_base_address, elements * parts, surface_format)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -201,7 +255,7 @@ mod tests {
     #[test]
     fn levels_lie_below_and_then_to_the_right() {
         let shape = Shape { levels: 4, slices: 2, ..Shape::flat(Format::R32G32B32A32_FLOAT, [8, 8]) };
-        let image = Image::new(&mut Heap::default(), shape).unwrap();
+        let image = Image::new(&mut Heap::new(Target::Skl), shape).unwrap();
         let offset = |level, slice| image.row_address(level, slice, 0, 0) - image.memory.address;
         assert_eq!(image.pitch_bytes, 512);
         assert_eq!([1, 2, 3].map(|level| offset(level, 0)), [8 * 512, 8 * 512 + 256, 12 * 512 + 256]);
@@ -209,8 +263,17 @@ mod tests {
     }
 
     #[test]
+    fn on_broadwell_each_level_of_a_volume_has_its_slices_together() {
+        let shape = Shape { kind: ImageKind::D3, levels: 3, slices: 8, ..Shape::flat(Format::R32_UINT, [8, 8]) };
+        let image = Image::new(&mut Heap::new(Target::Bdw), shape).unwrap();
+        let offset = |(level, slice)| image.row_address(level, slice, 0, 0) - image.memory.address;
+        assert_eq!(image.pitch_bytes, 128);
+        assert_eq!([(0, 1), (1, 1), (1, 2), (2, 1)].map(offset), [8 * 128, 64 * 128 + 64, 68 * 128, 72 * 128 + 64]);
+    }
+
+    #[test]
     fn impossible_and_huge_images_are_refused() {
-        let make = |shape| Image::new(&mut Heap::default(), shape).unwrap_err();
+        let make = |shape| Image::new(&mut Heap::new(Target::Skl), shape).unwrap_err();
         let flat = |size| Shape::flat(Format::R8G8B8A8_UNORM, size);
         assert_eq!(make(flat([0, 4])), Error::Image("it has no texels"));
         assert_eq!(make(Shape { slices: 2048, samples: 16, ..flat([16384, 16384]) }), Error::OutOfMemory);

@@ -1,6 +1,7 @@
 //! The address space.
 
 use crate::Error;
+use tepui_isa::Target;
 
 pub(crate) const BATCH: u64 = 0x0100_0000;
 /// Scratch space counts from the general state base, which is 0 and reaches 4 GiB.
@@ -25,13 +26,19 @@ pub struct Buffer {
 }
 
 /// Hands out addresses, and never takes them back.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Heap {
+    /// It decides how images are laid out.
+    pub target: Target,
     data_bytes: u64,
     code_bytes: u64,
 }
 
 impl Heap {
+    pub fn new(target: Target) -> Self {
+        Self { target, data_bytes: 0, code_bytes: 0 }
+    }
+
     /// A page stays free after each buffer, since pushed ranges and block reads run past the end.
     pub fn allocate(&mut self, bytes: u64) -> Result<Buffer, Error> {
         if bytes > HEAP_BYTES.saturating_sub(self.data_bytes) {

@@ -37,8 +37,8 @@ impl Framebuffer {
 
 pub(crate) fn emit(batch: &mut Batch, draw: &Draw, written_targets: u8) -> Result<(), Error> {
     let samples = draw.framebuffer.samples;
-    batch.emit(&Multisample { number_of_multisamples: samples.ilog2(), pixel_location: false }.pack()?);
-    batch.emit(&SampleMask { sample_mask: draw.state.sample_mask & ((1 << samples) - 1) }.pack()?);
+    batch.emit(&Multisample { number_of_multisamples: samples.ilog2(), pixel_location: false }.pack(batch.target)?);
+    batch.emit(&SampleMask { sample_mask: draw.state.sample_mask & ((1 << samples) - 1) }.pack(batch.target)?);
     emit_depth_stencil(batch, draw)?;
     emit_blend(batch, draw, written_targets)
 }
@@ -56,19 +56,33 @@ fn emit_depth_stencil(batch: &mut Batch, draw: &Draw) -> Result<(), Error> {
         double_sided_stencil_enable: true,
         ..wanted
     };
-    let stencil = framebuffer.stencil.map(|image| StencilBuffer {
+    let depth = depth_buffer(framebuffer, draw.view);
+    batch.emit(&tests.pack_available(batch.target)?);
+    batch.emit(&depth.pack_available(batch.target)?);
+    batch.emit(&stencil_buffer(framebuffer.stencil, &depth).pack_available(batch.target)?);
+    batch.emit(&HierDepthBuffer::default().pack(batch.target)?);
+    batch.emit(&ClearParams::default().pack(batch.target)?);
+    Ok(())
+}
+
+fn stencil_buffer(image: Option<Image>, size: &DepthBuffer) -> StencilBuffer {
+    let Some(image) = image else { return StencilBuffer { surface_type: SurfaceType::Null, ..Default::default() } };
+    let DepthBuffer { surface_type, width, height, depth, minimum_array_element, render_target_view_extent, .. } =
+        *size;
+    StencilBuffer {
         enable: true,
+        stencil_write_enable: true,
         surface_pitch: image.pitch_bytes - 1,
         surface_base_address: image.memory.address,
         surface_qpitch: image.qpitch(),
+        surface_type,
+        width,
+        height,
+        depth,
+        minimum_array_element,
+        render_target_view_extent,
         ..Default::default()
-    });
-    batch.emit(&tests.pack()?);
-    batch.emit(&depth_buffer(framebuffer, draw.view).pack()?);
-    batch.emit(&stencil.unwrap_or_default().pack()?);
-    batch.emit(&HierDepthBuffer::default().pack()?);
-    batch.emit(&ClearParams::default().pack()?);
-    Ok(())
+    }
 }
 
 /// Its size and layers hold for the stencil buffer too.
@@ -124,12 +138,13 @@ fn blend_entry(wanted: BlendStateEntry, target: Option<&RenderSurfaceState>, wri
 fn emit_blend(batch: &mut Batch, draw: &Draw, written_targets: u8) -> Result<(), Error> {
     let colors = &draw.framebuffer.colors;
     let entry = |index: usize| blend_entry(draw.state.blend, colors.get(index), written_targets >> index & 1 != 0);
-    let mut words = BlendState { independent_alpha_blend_enable: true, ..Default::default() }.pack()?.to_vec();
+    let mut words =
+        BlendState { independent_alpha_blend_enable: true, ..Default::default() }.pack(batch.target)?.to_vec();
     for index in 0..COLOR_TARGETS {
-        words.extend(entry(index).pack()?);
+        words.extend_from_slice(&entry(index).pack(batch.target)?);
     }
     let blend_state_pointer = batch.dynamic.add(&words);
-    batch.emit(&BlendStatePointers { blend_state_pointer_valid: true, blend_state_pointer }.pack()?);
+    batch.emit(&BlendStatePointers { blend_state_pointer_valid: true, blend_state_pointer }.pack(batch.target)?);
 
     let first = entry(0);
     let summary = PsBlend {
@@ -142,8 +157,10 @@ fn emit_blend(batch: &mut Batch, draw: &Draw, written_targets: u8) -> Result<(),
         has_writeable_rt: (0..colors.len().min(COLOR_TARGETS)).any(|index| written_targets >> index & 1 != 0),
         alpha_to_coverage_enable: false,
     };
-    batch.emit(&summary.pack()?);
-    let color_calc_state_pointer = batch.dynamic.add(&ColorCalcState::default().pack()?);
-    batch.emit(&CcStatePointers { color_calc_state_pointer_valid: true, color_calc_state_pointer }.pack()?);
+    batch.emit(&summary.pack(batch.target)?);
+    let WmDepthStencil { stencil_reference_value, backface_stencil_reference_value, .. } = draw.state.depth_stencil;
+    let calc = ColorCalcState { stencil_reference_value, backface_stencil_reference_value, ..Default::default() };
+    let color_calc_state_pointer = batch.dynamic.add(&calc.pack_available(batch.target)?);
+    batch.emit(&CcStatePointers { color_calc_state_pointer_valid: true, color_calc_state_pointer }.pack(batch.target)?);
     Ok(())
 }

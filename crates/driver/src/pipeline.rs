@@ -76,7 +76,7 @@ impl Pipeline {
             Surface::UniformBuffer(descriptor) => bindings.buffer(descriptor).map(uniform_surface),
             Surface::StorageBuffer(descriptor) => bindings.buffer(descriptor).map(storage_surface),
             Surface::Texture(descriptor) => bindings.texture(descriptor),
-            Surface::StorageImage { descriptor, view } => bindings.storage_image(descriptor, view),
+            Surface::StorageImage { descriptor, view } => bindings.storage_image(program.target, descriptor, view),
             Surface::ConstantData => Ok(uniform_surface(self.places[program.stage as usize].constant_data)),
             Surface::BufferAddresses => Ok(storage_surface(addresses)),
         };

@@ -82,7 +82,7 @@ pub(crate) fn emit(batch: &mut Batch, launch: &VertexLaunch, draw: &Draw) -> Res
             ..Default::default()
         };
         batch.emit(&[VertexBuffer::header(1)]);
-        batch.emit(&buffer.pack()?);
+        batch.emit(&buffer.pack(batch.target)?);
         let fetched =
             VertexElement { source_element_offset, vertex_buffer_index: index, ..element(format, controls(format)) };
         elements.push((fetched, attribute.divisor));
@@ -97,11 +97,13 @@ pub(crate) fn emit(batch: &mut Batch, launch: &VertexLaunch, draw: &Draw) -> Res
 fn emit_elements(batch: &mut Batch, elements: &[(VertexElement, Option<u32>)]) -> Result<(), Error> {
     batch.emit(&[VertexElement::header(elements.len())]);
     for (element, _) in elements {
-        batch.emit(&element.pack()?);
+        batch.emit(&element.pack(batch.target)?);
     }
     for (&(_, divisor), vertex_element_index) in elements.iter().zip(0..) {
         let (instancing_enable, instance_data_step_rate) = (divisor.is_some(), divisor.unwrap_or(1));
-        batch.emit(&VfInstancing { vertex_element_index, instancing_enable, instance_data_step_rate }.pack()?);
+        batch.emit(
+            &VfInstancing { vertex_element_index, instancing_enable, instance_data_step_rate }.pack(batch.target)?,
+        );
     }
     Ok(())
 }
@@ -110,16 +112,16 @@ fn emit_assembly(batch: &mut Batch, draw: &Draw) -> Result<(), Error> {
     let mut restart = Vf::default();
     if let Some(Indices { data, format, .. }) = draw.indices {
         let buffer = IndexBuffer {
-            mocs: 0,
             index_format: format,
             buffer_starting_address: data.address,
             buffer_size: data.bytes,
+            ..Default::default()
         };
-        batch.emit(&buffer.pack()?);
+        batch.emit(&buffer.pack(batch.target)?);
         restart.indexed_draw_cut_index_enable = draw.state.primitive_restart;
         restart.cut_index = u32::MAX >> (32 - (8 << format as u32));
     }
-    batch.emit(&restart.pack()?);
-    batch.emit(&VfTopology { primitive_topology_type: draw.topology }.pack()?);
+    batch.emit(&restart.pack(batch.target)?);
+    batch.emit(&VfTopology { primitive_topology_type: draw.topology }.pack(batch.target)?);
     Ok(())
 }

@@ -20,7 +20,6 @@ const MOST_SCRATCH_BYTES: u64 = 2 << 20;
 
 /// Optimizes, links and compiles `shaders`, which are in pipeline order.
 pub fn compile(mut shaders: Vec<Shader>, options: &Options) -> Result<Vec<Program>, Error> {
-    options.target.require_complete().map_err(|error| Error::Unsupported(error.to_string()))?;
     shaders.iter_mut().try_for_each(|shader| settle_subgroups(shader, options))?;
     tepui_opt::optimize_pipeline(&mut shaders, &options.for_optimizer())?;
     let interfaces = interfaces(&shaders, &options.key)?;

@@ -81,7 +81,7 @@ impl From<Verdict> for Report {
 
 /// Runs a script. It touches no file.
 pub fn run(text: &str, options: &Options) -> Report {
-    let report = parse::parse(text).and_then(|parsed| match parsed {
+    let report = parse::parse(text, options.target).and_then(|parsed| match parsed {
         Parsed::Script(script) => run::run(&script, options),
         Parsed::Lacking(requirement) => Ok(Verdict::Skipped(requirement).into()),
     });

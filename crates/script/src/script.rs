@@ -23,6 +23,7 @@ pub(crate) struct Script {
 /// What `[require]` decides.
 #[derive(Clone, Debug)]
 pub(crate) struct Setup {
+    pub target: tepui_isa::Target,
     pub convention: Convention,
     pub size: [u32; 2],
     pub colors: Vec<Format>,

@@ -62,39 +62,40 @@ fn describe(header: u32) -> &'static str {
 
 impl Streamer {
     fn execute(&mut self, gpu: &mut Gpu, words: &[u32]) -> Result {
+        let target = gpu.target();
         match packet_opcode(words[0]) {
             MiNoop::OPCODE => {}
             MiBatchBufferEnd::OPCODE => self.next = self.caller.take(),
-            MiBatchBufferStart::OPCODE => self.jump(&MiBatchBufferStart::unpack(words)?)?,
+            MiBatchBufferStart::OPCODE => self.jump(&MiBatchBufferStart::unpack(target, words)?)?,
             MiLoadRegisterImm::OPCODE => {
                 let (pairs, rest) = words[1..].as_chunks::<2>();
                 ensure!(rest.is_empty(), "{} has a register without a value", MiLoadRegisterImm::NAME);
                 self.mmio.0.extend(pairs.iter().map(|&[offset, value]| (offset.into(), value)));
             }
             MiLoadRegisterMem::OPCODE => {
-                let load = MiLoadRegisterMem::unpack(words)?;
+                let load = MiLoadRegisterMem::unpack(target, words)?;
                 let Some(value) = gpu.memory.load(load.memory_address, 4).defined() else {
                     bail!("{} loads an undefined value", MiLoadRegisterMem::NAME)
                 };
                 self.mmio.0.insert(load.register_address, value);
             }
             PipelineSelect::OPCODE => {
-                let select = PipelineSelect::unpack(words)?;
+                let select = PipelineSelect::unpack(target, words)?;
                 if select.mask_bits & 3 == 3 {
                     self.pipeline = select.pipeline_selection;
                 }
             }
-            PipeControl::OPCODE => pipe_control(gpu, &PipeControl::unpack(words)?)?,
-            StateBaseAddress::OPCODE => set_bases(gpu, &StateBaseAddress::unpack(words)?),
+            PipeControl::OPCODE => pipe_control(gpu, &PipeControl::unpack(target, words)?)?,
+            StateBaseAddress::OPCODE => set_bases(gpu, &StateBaseAddress::unpack(target, words)?),
             GpgpuWalker::OPCODE => {
                 self.require(Pipeline::Gpgpu)?;
-                self.compute.dispatch(gpu, GpgpuWalker::unpack(words)?, &self.mmio)?;
+                self.compute.dispatch(gpu, GpgpuWalker::unpack(target, words)?, &self.mmio)?;
             }
             Primitive::OPCODE => {
                 self.require(Pipeline::Render)?;
-                render::draw(gpu, &self.render, Primitive::unpack(words)?, &self.mmio)?;
+                render::draw(gpu, &self.render, Primitive::unpack(target, words)?, &self.mmio)?;
             }
-            _ if self.render.set(words)? => {}
+            _ if self.render.set(target, words)? => {}
             _ if self.compute.set_state(gpu, words)? => {}
             _ => bail!("the command {:#010x} is unknown or not modelled", words[0]),
         }

@@ -13,11 +13,8 @@ use crate::word::{Word, low_bits};
 
 /// `GPGPU_DISPATCHDIMX`; Y and Z follow.
 const DISPATCH_DIMENSIONS: u64 = 0x2500;
-/// The code of 64 kilobytes of shared memory.
-const LARGEST_SHARED_SIZE: u32 = 7;
 /// In `r0.2`. Any would do; one that is not zero shows whether a kernel passes it on.
 const BARRIER_ID: u32 = 5 << 24;
-const BARRIER_ID_MASK: u32 = 0x8f00_0000;
 /// About how many threads a core takes at a time.
 const THREADS_PER_JOB: usize = 64;
 
@@ -33,9 +30,9 @@ impl Compute {
     /// Takes a packet, if it is one of this pipeline's.
     pub fn set_state(&mut self, gpu: &Gpu, words: &[u32]) -> Result<bool> {
         match packet_opcode(words[0]) {
-            MediaVfeState::OPCODE => self.vfe = Some(MediaVfeState::unpack(words)?),
+            MediaVfeState::OPCODE => self.vfe = Some(MediaVfeState::unpack(gpu.target(), words)?),
             MediaCurbeLoad::OPCODE => {
-                let load = MediaCurbeLoad::unpack(words)?;
+                let load = MediaCurbeLoad::unpack(gpu.target(), words)?;
                 let (address, bytes) = (load.curbe_data_start_address, load.curbe_total_data_length);
                 let aligned = address.is_multiple_of(64) && bytes.is_multiple_of(GRF_BYTES);
                 ensure!(aligned, "{}: the address or the length is not aligned", MediaCurbeLoad::NAME);
@@ -43,15 +40,16 @@ impl Compute {
                 self.curbe = gpu.memory.words(gpu.bases.dynamic + address).take(bytes as usize / 4).collect();
             }
             MediaInterfaceDescriptorLoad::OPCODE => {
-                let load = MediaInterfaceDescriptorLoad::unpack(words)?;
+                let load = MediaInterfaceDescriptorLoad::unpack(gpu.target(), words)?;
                 let start = gpu.bases.dynamic + load.interface_descriptor_data_start_address;
                 let offsets = (0..load.interface_descriptor_total_length).step_by(4 * InterfaceDescriptor::LENGTH);
                 gpu.spend(load.interface_descriptor_total_length.into())?;
                 let states = offsets.map(|offset| gpu.memory.state(start + u64::from(offset)));
-                let unpack = |state: [u32; InterfaceDescriptor::LENGTH]| Ok(InterfaceDescriptor::unpack(&state)?);
+                let unpack =
+                    |state: [u32; InterfaceDescriptor::LENGTH]| Ok(InterfaceDescriptor::unpack(gpu.target(), &state)?);
                 self.descriptors = states.map(unpack).collect::<Result<_>>()?;
             }
-            MediaStateFlush::OPCODE => _ = MediaStateFlush::unpack(words)?,
+            MediaStateFlush::OPCODE => _ = MediaStateFlush::unpack(gpu.target(), words)?,
             _ => return Ok(false),
         }
         Ok(true)
@@ -95,7 +93,9 @@ impl Compute {
             self.descriptors.get(index).ok_or_else(|| fault!("interface descriptor {index} is not loaded"))?;
         let threads = thread_count(gpu, walker, descriptor)?;
         let name = InterfaceDescriptor::NAME;
-        ensure!(descriptor.shared_local_memory_size <= LARGEST_SHARED_SIZE, "{name}: shared memory is over 64 KiB");
+        let (machine, code) = (gpu.target().machine(), descriptor.shared_local_memory_size);
+        let kilobytes = machine.shared_memory_kilobytes.get(code as usize).filter(|&&size| size != 0 || code == 0);
+        let kilobytes = kilobytes.ok_or_else(|| fault!("{name}: {code} is not the code of a size of shared memory"))?;
         ensure!(descriptor.constant_urb_entry_read_offset == 0, "{name}: a constant read offset is not modelled");
         let (common, own) =
             (descriptor.cross_thread_constant_data_read_length, descriptor.constant_urb_entry_read_length);
@@ -118,6 +118,8 @@ impl Compute {
         Ok(Dispatch {
             shader: Shader::new(gpu, "compute", state)?,
             descriptor,
+            shared_bytes: 1024 * u64::from(*kilobytes),
+            barrier: descriptor.barrier_enable.then_some(machine.barrier_id_mask),
             threads: threads as usize,
             lanes: lanes & walker.bottom_execution_mask,
             last_lanes: walker.right_execution_mask,
@@ -140,6 +142,8 @@ fn thread_count(gpu: &Gpu, walker: &GpgpuWalker, descriptor: &InterfaceDescripto
 struct Dispatch<'a> {
     shader: Shader<'a>,
     descriptor: &'a InterfaceDescriptor,
+    shared_bytes: u64,
+    barrier: Option<u32>,
     threads: usize,
     lanes: u32,
     last_lanes: u32,
@@ -151,7 +155,8 @@ struct Dispatch<'a> {
 #[derive(Default)]
 struct Group {
     memory: LocalMemory,
-    has_barrier: bool,
+    /// The bits of its id, if the group has a barrier.
+    barrier: Option<u32>,
 }
 
 impl Host for Group {
@@ -160,8 +165,8 @@ impl Host for Group {
     }
 
     fn barrier(&mut self, id: Word) -> Result {
-        ensure!(self.has_barrier, "{} does not enable the barrier", InterfaceDescriptor::NAME);
-        let right = id.map(|bits| bits & BARRIER_ID_MASK) == Word::known(BARRIER_ID);
+        let mask = self.barrier.ok_or_else(|| fault!("{} does not enable the barrier", InterfaceDescriptor::NAME))?;
+        let right = id.map(|bits| bits & mask) == Word::known(BARRIER_ID);
         ensure!(right, "dword 2 of the message is not the barrier id from r0.2");
         Ok(())
     }
@@ -185,9 +190,8 @@ impl Dispatch<'_> {
     }
 
     fn run_group(&self, id: [u32; 3], threads: &mut [Thread], group: &mut Group) -> Result {
-        let size = self.descriptor.shared_local_memory_size;
-        group.memory.reset("shared memory", if size == 0 { 0 } else { 512 << size });
-        group.has_barrier = self.descriptor.barrier_enable;
+        group.memory.reset("shared memory", self.shared_bytes);
+        group.barrier = self.barrier;
         threads.iter_mut().enumerate().try_for_each(|(index, thread)| self.start(thread, index, id))?;
         run_group(threads, &self.shader, group, |index| format!("compute thread {index} of work group {id:?}"))
     }

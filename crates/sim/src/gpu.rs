@@ -81,6 +81,10 @@ impl<'a> Gpu<'a> {
         Self { memory, options, bases: Bases::default(), programs, stats, steps }
     }
 
+    pub fn target(&self) -> Target {
+        self.options.target
+    }
+
     pub fn stats(&self) -> Stats {
         *self.stats.lock().unwrap_or_else(PoisonError::into_inner)
     }

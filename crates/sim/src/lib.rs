@@ -7,7 +7,7 @@
 //! use tepui_sim::{Memory, Options};
 //!
 //! let mut memory = Memory::new();
-//! memory.write(0x1000, &MiBatchBufferEnd {}.pack()?[0].to_le_bytes());
+//! memory.write(0x1000, &MiBatchBufferEnd {}.pack(Options::default().target)?[0].to_le_bytes());
 //! assert_eq!(tepui_sim::run(&mut memory, 0x1000, &Options::default())?.threads, 0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -30,7 +30,6 @@ pub use memory::Memory;
 
 /// Resets the GPU, and runs the commands at `batch` to their end or to the first fault.
 pub fn run(memory: &mut Memory, batch: u64, options: &Options) -> Result<Stats, Fault> {
-    options.target.require_complete().map_err(|error| fault::fault!("{error}"))?;
     let mut gpu = gpu::Gpu::new(memory, options);
     commands::run(&mut gpu, batch)?;
     Ok(gpu.stats())

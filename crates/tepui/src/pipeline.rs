@@ -1,6 +1,6 @@
 //! From modules to a compiled pipeline.
 
-use crate::{Error, ErrorKind, Module, Options};
+use crate::{Error, Module, Options};
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -26,7 +26,6 @@ pub struct Pipeline {
 /// Compiles and links the modules, which may come in any order.
 pub fn compile(modules: &[Module], options: &Options) -> Result<Pipeline, Error> {
     let target = Target::from(options.target);
-    target.require_complete().map_err(|error| Error::new(ErrorKind::Unsupported, error))?;
     (options.on_step)(Some("translate"));
     let (shaders, opengl) = translate_linked(modules, options)?;
     let resources = shaders.iter().flat_map(|shader| &shader.resources).cloned().collect();

@@ -74,7 +74,7 @@ mod tests {
 
     #[test]
     fn wrong_missing_and_stray_writes_differ_and_undefined_ones_do_not() {
-        let mut world = World::default();
+        let mut world = World::new(Default::default());
         world.add_buffer("b".into(), vec![0; 24]).unwrap();
         let bytes = |words: [u32; 6]| words.map(u32::to_le_bytes).concat();
         let mut expected = Bytes::from(&bytes([0, 1, 2, 3, 0, 0])[..]);

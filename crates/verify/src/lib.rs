@@ -56,7 +56,7 @@ pub fn verify(plain: Vec<Shader>, tested: Vec<Shader>, options: &Options, seed: 
     let (mut comparison, mut obstacle, mut useful) = (Comparison::default(), None, 0);
     for magnitude in Magnitude::ALL {
         let mut values = Values { magnitude, random: &mut random };
-        let mut world = inputs::make_up(&plain, &options.key, &mut values)?;
+        let mut world = inputs::make_up(&plain, options.target, &options.key, &mut values)?;
         let compared = match &scene {
             Some(_) => Scene::compare(&plain, &programs, &mut world, options.target, &mut values),
             None => compare_dispatch(&plain[0], &programs, &mut world, options, WORKGROUPS, &Reading::ALL),

@@ -16,7 +16,6 @@ pub struct Region {
     pub image: Option<Image>,
 }
 
-#[derive(Default)]
 pub struct World {
     pub regions: Vec<Region>,
     /// Indices of regions.
@@ -28,6 +27,11 @@ pub struct World {
 }
 
 impl World {
+    pub fn new(target: Target) -> Self {
+        let (regions, bound, addressed, bindings) = Default::default();
+        Self { regions, bound, addressed, bindings, heap: Heap::new(target) }
+    }
+
     /// Returns the region's index, as does the next.
     pub fn add_buffer(&mut self, name: String, bytes: Vec<u8>) -> Result<usize, Error> {
         let address = self.heap.allocate(bytes.len() as u64)?.address;

@@ -68,7 +68,15 @@ impl Selector<'_> {
             ..Request::new(lanes)
         };
         let high = lanes.first >= HALF;
-        self.send(request, |_| Kind::RenderTargetWrite { surface: target, layout, high, last, per_sample: false });
+        self.send(request, |_| Kind::RenderTargetWrite {
+            surface: target,
+            layout,
+            high,
+            last,
+            per_sample: false,
+            index: 0,
+            first_alpha: false,
+        });
     }
 
     /// The low word or byte of an output for each lane of a half, side by side in a register.

@@ -1,14 +1,14 @@
 //! The state of the fragment stage, and of the units that feed it.
 
-use super::{Address, Packet, Role, Settings, sampler_count, scratch_space};
+use super::{Address, Packet, Role, Settings, sampler_count, scratch_space, thread_limit};
 use crate::{Attribute, AttributeSource, Error, FragmentLaunch, Kernel, Launch, Program, Simd};
+use alloc::format;
 use alloc::vec::Vec;
 use tepui_ir::DepthPromise;
+use tepui_isa::Target;
 use tepui_isa::state::{
-    AttributeSwizzle, Clip, ComputedDepth, EarlyDepth, PixelLocation, Ps, PsExtra, Sbe, SbeSwiz, Sf, Wm,
+    AttributeSwizzle, Clip, ComputedDepth, DerefBlockSize, EarlyDepth, PixelLocation, Ps, PsExtra, Sbe, SbeSwiz, Sf, Wm,
 };
-
-pub(super) const THREADS_PER_SUBSLICE: u32 = 64;
 
 const LINEAR_BARYCENTRICS: u8 = 0b111_000;
 const FORCE_DISPATCH_ON: u32 = 2;
@@ -22,15 +22,20 @@ pub(super) fn fragment(
     packets: &mut Vec<Packet>,
 ) -> Result<(), Error> {
     Error::check_limit("fragment attributes", launch.attributes.len() as u64, 32)?;
+    let (target, machine) = (program.target, program.target.machine());
+    Error::check_limit("samples", settings.samples.into(), machine.most_samples.into())?;
+    if launch.uses_coverage_mask && launch.post_depth_coverage && !machine.stencil_export {
+        return Err(Error::Unsupported(format!("coverage after the depth test on {target}")));
+    }
     let mut swizzles = SbeSwiz::default();
     for (swizzle, source_attribute) in swizzles.attributes.iter_mut().zip(0..vertex_attributes(launch)) {
         *swizzle = AttributeSwizzle { source_attribute, ..Default::default() };
     }
-    packets.push(Packet::command(Sbe::NAME, attribute_setup(launch, settings).pack()?));
-    packets.push(Packet::command(SbeSwiz::NAME, swizzles.pack()?));
-    packets.push(Packet::command(Wm::NAME, windower(program, launch).pack()?));
+    packets.push(Packet::command(Sbe::NAME, attribute_setup(launch, settings).pack(target)?));
+    packets.push(Packet::command(SbeSwiz::NAME, swizzles.pack(target)?));
+    packets.push(Packet::command(Wm::NAME, windower(program, launch).pack(target)?));
     packets.push(pixel_shader(program, launch, settings)?);
-    packets.push(Packet::command(PsExtra::NAME, extra(program, launch).pack()?));
+    packets.push(Packet::command(PsExtra::NAME, extra(program, launch).pack(target)?));
     Ok(())
 }
 
@@ -121,10 +126,10 @@ fn pixel_shader(program: &Program, launch: &FragmentLaunch, settings: &Settings)
         simd32_enable: of_width(Simd::Simd32).is_some(),
         position_xy_offset_select: position,
         push_constant_enable: !program.push.is_empty(),
-        maximum_number_of_threads_per_psd: THREADS_PER_SUBSLICE - 1,
+        maximum_number_of_threads_per_psd: thread_limit(program),
         ..Default::default()
     };
-    let packet = Packet::command(Ps::NAME, ps.pack()?).patched(4, program, Address::Scratch);
+    let packet = Packet::command(Ps::NAME, ps.pack(program.target)?).patched(4, program, Address::Scratch);
     let pointers = [1, 8, 10].into_iter().zip(slots).filter(|(_, kernel)| kernel.is_some());
     Ok(pointers.fold(packet, |packet, (dword, _)| packet.patched(dword, program, Address::Code)))
 }
@@ -156,19 +161,24 @@ fn extra(program: &Program, launch: &FragmentLaunch) -> PsExtra {
     }
 }
 
-pub(super) fn disable(packets: &mut Vec<Packet>) -> Result<(), Error> {
+pub(super) fn disable(target: Target, packets: &mut Vec<Packet>) -> Result<(), Error> {
     let nothing = attribute_setup(&FragmentLaunch::default(), &Settings::default());
-    packets.push(Packet::command(Sbe::NAME, nothing.pack()?));
-    packets.push(Packet::command(SbeSwiz::NAME, SbeSwiz::default().pack()?));
-    packets.push(Packet::command(Wm::NAME, Wm::default().pack()?));
-    packets.push(Packet::command(Ps::NAME, Ps::default().pack()?));
-    packets.push(Packet::command(PsExtra::NAME, PsExtra::default().pack()?));
+    packets.push(Packet::command(Sbe::NAME, nothing.pack(target)?));
+    packets.push(Packet::command(SbeSwiz::NAME, SbeSwiz::default().pack(target)?));
+    packets.push(Packet::command(Wm::NAME, Wm::default().pack(target)?));
+    packets.push(Packet::command(Ps::NAME, Ps::default().pack(target)?));
+    packets.push(Packet::command(PsExtra::NAME, PsExtra::default().pack(target)?));
     Ok(())
 }
 
 /// Tells the clipper and the setup unit which words of the last stage's vertex header to believe.
-pub(super) fn setup(programs: &[Program], packets: &mut Vec<Packet>) -> Result<(), Error> {
-    let (mut clip, mut sf) = (Clip::default(), Sf::default());
+pub(super) fn setup(
+    target: Target,
+    programs: &[Program],
+    deref_block_size: DerefBlockSize,
+    packets: &mut Vec<Packet>,
+) -> Result<(), Error> {
+    let (mut clip, mut sf) = (Clip::default(), Sf { deref_block_size, ..Default::default() });
     for program in programs {
         let output = match &program.launch {
             Launch::Vertex(launch) => &launch.output,
@@ -184,7 +194,7 @@ pub(super) fn setup(programs: &[Program], packets: &mut Vec<Packet>) -> Result<(
         clip.maximum_vp_index = if output.writes_viewport_index { VIEWPORTS - 1 } else { 0 };
         sf.point_width_source = !output.writes_point_size;
     }
-    packets.push(Packet::new(Clip::NAME, Role::Partial, clip.pack()?));
-    packets.push(Packet::new(Sf::NAME, Role::Partial, sf.pack()?));
+    packets.push(Packet::new(Clip::NAME, Role::Partial, clip.pack(target)?));
+    packets.push(Packet::new(Sf::NAME, Role::Partial, sf.pack_available(target)?));
     Ok(())
 }

@@ -1,13 +1,11 @@
 //! The state of the stages that make vertices.
 
-use super::{Address, Packet, Settings, sampler_count, scratch_space};
+use super::{Address, Packet, Settings, sampler_count, scratch_space, thread_limit};
 use crate::{Error, GeometryLaunch, Program, TessControlLaunch, TessEvalLaunch, VertexLaunch, VertexLayout};
 use alloc::vec::Vec;
 use tepui_ir::{OutputPrimitive, Stage, TessDomain, TessSpacing};
-use tepui_isa::state::{self, Ds, Gs, Hs, Partitioning, Te, TessTopology, Topology, VfSgvs, Vs};
-
-/// The most that any one of these stages may run.
-pub(super) const THREADS: u32 = 336;
+use tepui_isa::Target;
+use tepui_isa::state::{self, Ds, Gs, Hs, HullDispatch, Partitioning, Te, TessTopology, Topology, VfSgvs, Vs};
 
 const DS_SIMD8_SINGLE_PATCH: u32 = 1;
 const GS_SIMD8: u32 = 3;
@@ -40,7 +38,7 @@ pub(super) fn vertex(
         instance_id_component_number: 3,
         instance_id_enable: launch.uses_ids,
     };
-    packets.push(Packet::command(VfSgvs::NAME, ids.pack()?));
+    packets.push(Packet::command(VfSgvs::NAME, ids.pack(program.target)?));
 
     let kernel = &program.kernels[0];
     let vs = Vs {
@@ -53,12 +51,12 @@ pub(super) fn vertex(
         enable: true,
         simd8_dispatch_enable: true,
         statistics_enable: true,
-        maximum_number_of_threads: THREADS - 1,
+        maximum_number_of_threads: thread_limit(program),
         cull_test_mask: cull_mask(&launch.output),
         clip_test_mask: clip_mask(&launch.output, settings),
         ..Default::default()
     };
-    packets.push(launching(Packet::command(Vs::NAME, vs.pack()?), program));
+    packets.push(launching(Packet::command(Vs::NAME, vs.pack(program.target)?), program));
     Ok(())
 }
 
@@ -74,19 +72,31 @@ pub(super) fn control(program: &Program, launch: &TessControlLaunch, packets: &m
         binding_table_entry_count: program.surfaces.len() as u32,
         sampler_count: sampler_count(program),
         instance_count: launch.instances - 1,
-        maximum_number_of_threads: THREADS - 1,
+        maximum_number_of_threads: thread_limit(program),
         statistics_enable: true,
         enable: true,
         kernel_start_pointer: kernel.offset_bytes.into(),
         per_thread_scratch_space: scratch_space(program),
+        dispatch_mode: if launch.eight_patches { HullDispatch::EightPatches } else { HullDispatch::SinglePatch },
+        include_primitive_id: launch.eight_patches && launch.uses_primitive_id,
+        patch_count_threshold: if launch.eight_patches { patch_count_threshold(launch.input_vertices) } else { 0 },
         dispatch_grf_start: start % 32,
         dispatch_grf_start_high: start >= 32,
         include_vertex_handles: true,
         ..Default::default()
     };
-    let packet = Packet::command(Hs::NAME, hs.pack()?);
+    let packet = Packet::command(Hs::NAME, hs.pack(program.target)?);
     packets.push(packet.patched(3, program, Address::Code).patched(5, program, Address::Scratch));
     Ok(())
+}
+
+/// Eight large patches would take more vertices than the URB need hold (`3DSTATE_HS`, "Patch Count Threshold").
+fn patch_count_threshold(input_vertices: u32) -> u32 {
+    match input_vertices {
+        ..=4 => 0,
+        5..=14 => 32 / input_vertices.next_multiple_of(2),
+        _ => 1,
+    }
 }
 
 fn tessellator(launch: &TessEvalLaunch, settings: &Settings) -> Te {
@@ -119,7 +129,7 @@ pub(super) fn evaluation(
     settings: &Settings,
     packets: &mut Vec<Packet>,
 ) -> Result<(), Error> {
-    packets.push(Packet::command(Te::NAME, tessellator(launch, settings).pack()?));
+    packets.push(Packet::command(Te::NAME, tessellator(launch, settings).pack(program.target)?));
     let kernel = &program.kernels[0];
     let ds = Ds {
         kernel_start_pointer: kernel.offset_bytes.into(),
@@ -132,12 +142,12 @@ pub(super) fn evaluation(
         compute_w_coordinate_enable: launch.domain == TessDomain::Triangles,
         dispatch_mode: DS_SIMD8_SINGLE_PATCH,
         statistics_enable: true,
-        maximum_number_of_threads: THREADS - 1,
+        maximum_number_of_threads: thread_limit(program),
         cull_test_mask: cull_mask(&launch.output),
         clip_test_mask: clip_mask(&launch.output, settings),
         ..Default::default()
     };
-    packets.push(launching(Packet::command(Ds::NAME, ds.pack()?), program));
+    packets.push(launching(Packet::command(Ds::NAME, ds.pack(program.target)?), program));
     Ok(())
 }
 
@@ -172,25 +182,25 @@ pub(super) fn geometry(
         dispatch_mode: GS_SIMD8,
         instance_control: launch.modes.invocations.max(1) - 1,
         control_data_header_size: launch.control_data_row_pairs,
-        maximum_number_of_threads: THREADS - 1,
+        maximum_number_of_threads: thread_limit(program),
         cull_test_mask: cull_mask(&launch.output),
         clip_test_mask: clip_mask(&launch.output, settings),
         ..Default::default()
     };
-    packets.push(launching(Packet::command(Gs::NAME, gs.pack()?), program));
+    packets.push(launching(Packet::command(Gs::NAME, gs.pack(program.target)?), program));
     Ok(())
 }
 
-pub(super) fn disable(lacks: impl Fn(Stage) -> bool, packets: &mut Vec<Packet>) -> Result<(), Error> {
+pub(super) fn disable(target: Target, lacks: impl Fn(Stage) -> bool, packets: &mut Vec<Packet>) -> Result<(), Error> {
     if lacks(Stage::TessControl) {
-        packets.push(Packet::command(Hs::NAME, Hs::default().pack()?));
+        packets.push(Packet::command(Hs::NAME, Hs::default().pack(target)?));
     }
     if lacks(Stage::TessEval) {
-        packets.push(Packet::command(Te::NAME, Te::default().pack()?));
-        packets.push(Packet::command(Ds::NAME, Ds::default().pack()?));
+        packets.push(Packet::command(Te::NAME, Te::default().pack(target)?));
+        packets.push(Packet::command(Ds::NAME, Ds::default().pack(target)?));
     }
     if lacks(Stage::Geometry) {
-        packets.push(Packet::command(Gs::NAME, Gs::default().pack()?));
+        packets.push(Packet::command(Gs::NAME, Gs::default().pack(target)?));
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The packed words of every packet that depends on the shaders.
 //!
 //! A driver copies them into its command buffer, after adding the addresses that each [`Patch`] asks for.
-//! The limits are those of Skylake GT2.
+//! The limits are those of each generation's GT2 part.
 
 mod compute;
 mod fragment;
@@ -10,14 +10,12 @@ mod geometry;
 mod tests;
 mod urb;
 
-pub use urb::{L3_CONTROL_REGISTER, L3_PARTITION};
-
 use crate::{Error, Launch, Program};
 use alloc::string::ToString;
 use alloc::vec::Vec;
 use smallvec::SmallVec;
 use tepui_ir::Stage;
-use tepui_isa::state::StateError;
+use tepui_isa::state::{MiLoadRegisterImm, StateError, Words};
 
 /// One command, or one structure in memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,11 +58,11 @@ pub enum Address {
 }
 
 impl Packet {
-    fn new<const N: usize>(name: &'static str, role: Role, words: [u32; N]) -> Self {
+    fn new(name: &'static str, role: Role, words: Words) -> Self {
         Self { name, role, words: SmallVec::from_slice(&words), patches: SmallVec::new() }
     }
 
-    fn command<const N: usize>(name: &'static str, words: [u32; N]) -> Self {
+    fn command(name: &'static str, words: Words) -> Self {
         Self::new(name, Role::Command, words)
     }
 
@@ -119,8 +117,13 @@ impl Default for Settings {
 /// The packets that launch `programs`, which are in pipeline order.
 ///
 /// With a vertex shader they describe a whole pipeline: they also share out the URB, and turn absent stages off.
+/// The first packet of a pipeline then shares out the L3 cache, and needs the GPU idle and its caches flushed.
 pub fn launch_state(programs: &[Program], settings: &Settings) -> Result<Vec<Packet>, Error> {
-    let mut packets = Vec::with_capacity(if programs.len() > 1 { 26 } else { 4 });
+    let mut packets = Vec::with_capacity(if programs.len() > 1 { 27 } else { 4 });
+    let Some(first @ &Program { target, .. }) = programs.first() else { return Ok(packets) };
+    if matches!(first.stage, Stage::Vertex | Stage::Compute) {
+        packets.push(l3_partition(first)?);
+    }
     for program in programs {
         match &program.launch {
             Launch::Vertex(launch) => geometry::vertex(program, launch, settings, &mut packets),
@@ -131,26 +134,34 @@ pub fn launch_state(programs: &[Program], settings: &Settings) -> Result<Vec<Pac
             Launch::Compute(launch) => compute::compute(program, launch, &mut packets),
         }?;
     }
-    if programs.first().is_some_and(|first| first.stage == Stage::Vertex) {
+    if first.stage == Stage::Vertex {
         let lacks = |stage| programs.iter().all(|program| program.stage != stage);
-        geometry::disable(lacks, &mut packets)?;
+        geometry::disable(target, lacks, &mut packets)?;
         if lacks(Stage::Fragment) {
-            fragment::disable(&mut packets)?;
+            fragment::disable(target, &mut packets)?;
         }
-        fragment::setup(programs, &mut packets)?;
-        urb::share(programs, &mut packets)?;
+        let entries = urb::share(target, programs, &mut packets)?;
+        fragment::setup(target, programs, urb::deref_block_size(entries), &mut packets)?;
     }
     Ok(packets)
 }
 
+fn l3_partition(program: &Program) -> Result<Packet, Error> {
+    let (register_offset, values) = program.target.machine().l3_partition;
+    let shares_memory = matches!(&program.launch, Launch::Compute(launch) if launch.shared_bytes != 0);
+    let load = MiLoadRegisterImm { register_offset, data: values[usize::from(shares_memory)] };
+    Ok(Packet::command(MiLoadRegisterImm::NAME, load.pack(program.target)?))
+}
+
 /// The scratch space that all threads of `program` need together.
 pub fn scratch_bytes(program: &Program) -> u64 {
-    // Thread ids count as if the slice had four subslices, though GT2 has three.
-    let thread_ids = match program.stage {
-        Stage::Compute | Stage::Fragment => 4 * fragment::THREADS_PER_SUBSLICE,
-        _ => geometry::THREADS,
-    };
-    u64::from(thread_ids) * u64::from(program.scratch_bytes_per_thread)
+    u64::from(program.target.machine().scratch_ids[program.stage as usize])
+        * u64::from(program.scratch_bytes_per_thread)
+}
+
+/// The field is one less than the most threads that the stage may run.
+fn thread_limit(program: &Program) -> u32 {
+    program.target.machine().threads[program.stage as usize] - 1
 }
 
 /// The field is the logarithm of the size in kilobytes.
@@ -169,6 +180,9 @@ fn push_registers(program: &Program) -> u32 {
 
 impl From<StateError> for Error {
     fn from(error: StateError) -> Self {
-        Self::Internal { pass: "state", found: error.to_string() }
+        match error {
+            StateError::NoField { .. } => Self::Unsupported(error.to_string()),
+            _ => Self::Internal { pass: "state", found: error.to_string() },
+        }
     }
 }

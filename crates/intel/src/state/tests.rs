@@ -49,11 +49,14 @@ fn a_dispatch_masks_the_last_thread_and_takes_its_addresses() {
         per_thread_data: vec![0; 3 * 32],
     };
     let programs = [program(Stage::Compute, &[Simd::Simd16], Launch::Compute(launch))];
-    assert_eq!(GpgpuWalker::unpack(&words(&programs, GpgpuWalker::NAME)).unwrap().right_execution_mask, 0b111);
-    let vfe = MediaVfeState::unpack(&words(&programs, MediaVfeState::NAME)).unwrap();
+    assert_eq!(
+        GpgpuWalker::unpack(Target::Skl, &words(&programs, GpgpuWalker::NAME)).unwrap().right_execution_mask,
+        0b111
+    );
+    let vfe = MediaVfeState::unpack(Target::Skl, &words(&programs, MediaVfeState::NAME)).unwrap();
     assert_eq!((vfe.scratch_space_base_pointer, vfe.per_thread_scratch_space), (0x3_0000_0400, 2));
     assert_eq!(vfe.curbe_allocation_size, 4);
-    let descriptor = InterfaceDescriptor::unpack(&words(&programs, InterfaceDescriptor::NAME)).unwrap();
+    let descriptor = InterfaceDescriptor::unpack(Target::Skl, &words(&programs, InterfaceDescriptor::NAME)).unwrap();
     assert_eq!((descriptor.kernel_start_pointer, descriptor.binding_table_pointer), (0x1_0400, 0x40));
     assert_eq!((descriptor.sampler_state_pointer, descriptor.shared_local_memory_size), (0, 3));
 }
@@ -62,7 +65,7 @@ fn a_dispatch_masks_the_last_thread_and_takes_its_addresses() {
 fn pixel_kernels_take_the_pointers_that_their_widths_decide() {
     let pointers = |widths: &[Simd], per_sample| {
         let launch = Launch::Fragment(FragmentLaunch { per_sample, ..Default::default() });
-        let ps = Ps::unpack(&words(&[program(Stage::Fragment, widths, launch)], Ps::NAME)).unwrap();
+        let ps = Ps::unpack(Target::Skl, &words(&[program(Stage::Fragment, widths, launch)], Ps::NAME)).unwrap();
         [ps.kernel_start_pointer_0, ps.kernel_start_pointer_1, ps.kernel_start_pointer_2]
     };
     assert_eq!(pointers(&[Simd::Simd32], false), [0x1_0800, 0, 0]);
@@ -86,7 +89,8 @@ fn urb_shares_fit_and_do_not_overlap() {
             program(Stage::Vertex, &[Simd::Simd8], Launch::Vertex(vertex)),
             program(Stage::Geometry, &[Simd::Simd8], Launch::Geometry(geometry)),
         ];
-        let [vs, gs] = ["3DSTATE_URB_VS", "3DSTATE_URB_GS"].map(|name| Urb::unpack(&words(&programs, name)).unwrap());
+        let [vs, gs] =
+            ["3DSTATE_URB_VS", "3DSTATE_URB_GS"].map(|name| Urb::unpack(Target::Skl, &words(&programs, name)).unwrap());
         let end = |urb: Urb| {
             urb.urb_starting_address * 8192 + urb.number_of_urb_entries * (urb.urb_entry_allocation_size + 1) * 64
         };

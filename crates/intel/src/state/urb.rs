@@ -3,15 +3,10 @@
 use super::{Packet, fragment, geometry};
 use crate::{Error, Launch, Program};
 use alloc::vec::Vec;
-use tepui_isa::state::{PushConstantAlloc, Stage, Urb};
-
-/// `L3CNTLREG`, which a driver must load with [`L3_PARTITION`].
-pub const L3_CONTROL_REGISTER: u64 = 0x7034;
-/// Half of the 768 KiB cache for the URB, and half for all else.
-pub const L3_PARTITION: u32 = 0x6000_0060;
+use tepui_isa::Target;
+use tepui_isa::state::{DerefBlockSize, PushConstantAlloc, Stage, Urb};
 
 const CHUNK_BYTES: u32 = 8192;
-const CHUNKS: u32 = 48;
 const PUSH_CHUNKS: u32 = 4;
 /// Entries are sized in cache lines.
 const LINE_BYTES: u32 = 64;
@@ -27,7 +22,6 @@ const PUSH_NAMES: [&str; 5] = [
 ];
 /// Small entries come in eights, so these are rounded up from 64, 1, 34 and 16.
 const FEWEST_ENTRIES: [u32; 4] = [64, 8, 40, 16];
-const MOST_ENTRIES: [u32; 4] = [1856, 672, 1120, 640];
 /// Fewer than 16 are allowed where they must be, if the driver stalls after `3DSTATE_GS`.
 const FEWEST_LARGE_ENTRIES: [u32; 4] = [64, 1, 34, 2];
 
@@ -55,50 +49,62 @@ fn entry_lines(programs: &[Program]) -> [u32; 4] {
 }
 
 /// Each stage gets the least that it needs, and of the rest a share in proportion to what more it could use.
-fn chunks(lines: [u32; 4]) -> Result<[u32; 4], Error> {
+fn chunks(target: Target, lines: [u32; 4]) -> Result<[u32; 4], Error> {
     let holding = |entries: [u32; 4]| -> [u32; 4] {
         core::array::from_fn(|stage| (entries[stage] * lines[stage] * LINE_BYTES).div_ceil(CHUNK_BYTES))
     };
     let total = |chunks: [u32; 4]| chunks.iter().sum::<u32>();
-    let available = CHUNKS - PUSH_CHUNKS;
-    let usual = holding(FEWEST_ENTRIES);
-    let least = if total(usual) <= available { usual } else { holding(FEWEST_LARGE_ENTRIES) };
+    let machine = target.machine();
+    let available = machine.urb_kilobytes * 1024 / CHUNK_BYTES - PUSH_CHUNKS;
+    let [usual, large] = [FEWEST_ENTRIES, FEWEST_LARGE_ENTRIES].map(|[vs, hs, ds, gs]| {
+        holding([if lines[1] == 0 { vs } else { machine.tessellated_vertex_entries }, hs, ds, gs])
+    });
+    let least = if total(usual) <= available { usual } else { large };
     Error::check_limit("bytes of URB", (total(least) * CHUNK_BYTES).into(), (available * CHUNK_BYTES).into())?;
-    let most = holding(MOST_ENTRIES);
+    let most = holding(machine.most_urb_entries);
     let wanted = (total(most) - total(least)).max(1);
     let spare = wanted.min(available - total(least));
     Ok(core::array::from_fn(|stage| least[stage] + (most[stage] - least[stage]) * spare / wanted))
 }
 
-pub(super) fn share(programs: &[Program], packets: &mut Vec<Packet>) -> Result<(), Error> {
-    share_push_space(programs, packets)?;
+/// Returns how many entries each stage has.
+pub(super) fn share(target: Target, programs: &[Program], packets: &mut Vec<Packet>) -> Result<[u32; 4], Error> {
+    share_push_space(target, programs, packets)?;
     let lines = entry_lines(programs);
     let largest = lines.into_iter().fold(0, u32::max);
     Error::check_limit("bytes in a URB entry", (largest * LINE_BYTES).into(), (MOST_LINES * LINE_BYTES).into())?;
-    let mut start = PUSH_CHUNKS;
-    for (stage, chunks) in chunks(lines)?.into_iter().enumerate() {
+    let (mut start, mut counts) = (PUSH_CHUNKS, [0; 4]);
+    for (stage, chunks) in chunks(target, lines)?.into_iter().enumerate() {
         let size = lines[stage].max(1);
         let granule = if size < 9 { 8 } else { 1 };
-        let entries = (chunks * CHUNK_BYTES / (size * LINE_BYTES)).min(MOST_ENTRIES[stage]);
+        let entries = (chunks * CHUNK_BYTES / (size * LINE_BYTES)).min(target.machine().most_urb_entries[stage]);
         let urb = Urb {
             number_of_urb_entries: entries / granule * granule,
             urb_entry_allocation_size: size - 1,
             urb_starting_address: if chunks == 0 { PUSH_CHUNKS } else { start },
         };
-        packets.push(Packet::command(NAMES[stage], urb.pack(Stage::ALL[stage])?));
-        start += chunks;
+        packets.push(Packet::command(NAMES[stage], urb.pack(target, Stage::ALL[stage])?));
+        (start, counts[stage]) = (start + chunks, urb.number_of_urb_entries);
     }
-    Ok(())
+    Ok(counts)
+}
+
+/// Entries go back 32 at a time only if the last stage has plenty (`3DSTATE_SF`, "Deref Block Size").
+pub(super) fn deref_block_size(entries: [u32; 4]) -> DerefBlockSize {
+    match entries {
+        [(192..), _, 0, 0] | [_, _, (324..), 0] => DerefBlockSize::ThirtyTwo,
+        _ => DerefBlockSize::PerPolygon,
+    }
 }
 
 /// Equal parts, in steps of 2 KiB.
-fn share_push_space(programs: &[Program], packets: &mut Vec<Packet>) -> Result<(), Error> {
+fn share_push_space(target: Target, programs: &[Program], packets: &mut Vec<Packet>) -> Result<(), Error> {
     let part = (PUSH_CHUNKS * CHUNK_BYTES / 1024 / programs.len() as u32) & !1;
     for (index, stage) in Stage::ALL.into_iter().enumerate() {
         let place = programs.iter().position(|program| program.stage as usize == index);
         let share = place
             .map(|place| PushConstantAlloc { constant_buffer_size: part, constant_buffer_offset: place as u32 * part });
-        packets.push(Packet::command(PUSH_NAMES[index], share.unwrap_or_default().pack(stage)?));
+        packets.push(Packet::command(PUSH_NAMES[index], share.unwrap_or_default().pack(target, stage)?));
     }
     Ok(())
 }

@@ -97,9 +97,20 @@ impl Display for Kind {
                 write!(f, "URB {} at row {offset}", verb(write))?;
                 notes(f, &[(per_slot, "per-slot offsets"), (channel_mask, "channel masks")])
             }
-            Self::RenderTargetWrite { surface, layout, high, last, per_sample } => {
+            Self::RenderTargetWrite { surface, layout, high, last, per_sample, index, first_alpha } => {
                 write!(f, "render target write of {}, {layout}", Surface(surface))?;
-                notes(f, &[(high, "high slots"), (last, "last target"), (per_sample, "per sample")])
+                if index != 0 {
+                    write!(f, ", blend state {index}")?;
+                }
+                notes(
+                    f,
+                    &[
+                        (first_alpha, "first alpha"),
+                        (high, "high slots"),
+                        (last, "last target"),
+                        (per_sample, "per sample"),
+                    ],
+                )
             }
             Self::RenderTargetRead { surface, simd, high, per_sample } => {
                 write!(f, "render target read of {}, SIMD{simd}", Surface(surface))?;

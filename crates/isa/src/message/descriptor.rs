@@ -85,7 +85,11 @@ impl Message {
     pub fn encode(&self) -> (Sfid, u32, u32) {
         let (sfid, function) = encode_kind(self.kind);
         let lengths = put(self.lengths.payload, 25, 4) | put(self.lengths.response, 20, 5);
-        (sfid, function | lengths | put(self.header, 19, 1), put(self.lengths.second, 6, 4))
+        let extended = match self.kind {
+            Kind::RenderTargetWrite { index, first_alpha, .. } => put(index, 12, 3) | put(first_alpha, 15, 1),
+            _ => 0,
+        };
+        (sfid, function | lengths | put(self.header, 19, 1), extended | put(self.lengths.second, 6, 4))
     }
 
     /// The message that the descriptors mean. Any bit of `desc` that [`Message::encode`] would not set is an error.
@@ -93,7 +97,8 @@ impl Message {
         let ignored = if sfid == Sfid::Gateway { COMMON | NOTIFY } else { COMMON };
         // Gen12 dropped the one field of the thread spawner's message.
         let implied = if sfid == Sfid::ThreadSpawner { END_THREAD } else { 0 };
-        let kind = decode_kind(sfid, Bits(desc)).filter(|&kind| encode_kind(kind) == (sfid, desc & !ignored | implied));
+        let kind = decode_kind(sfid, Bits(desc), Bits(ex_desc))
+            .filter(|&kind| encode_kind(kind) == (sfid, desc & !ignored | implied));
         let kind = kind.ok_or(UnknownMessage { sfid, desc })?;
         Ok(Self { kind, header: desc & HEADER != 0, lengths: Lengths::decode(desc, ex_desc) })
     }
@@ -162,7 +167,7 @@ fn encode_kind(kind: Kind) -> (Sfid, u32) {
             let message = if write { URB_WRITE } else { URB_READ };
             (Sfid::Urb, message | put(offset, 4, 11) | put(channel_mask, 15, 1) | put(per_slot, 17, 1))
         }
-        Kind::RenderTargetWrite { surface, layout, high, last, per_sample } => {
+        Kind::RenderTargetWrite { surface, layout, high, last, per_sample, .. } => {
             let control = layout.code() | put(high, 3, 1) | put(last, 4, 1) | put(per_sample, 5, 1);
             port(Sfid::RenderCache, surface, TARGET_WRITE, control)
         }
@@ -180,7 +185,7 @@ fn encode_kind(kind: Kind) -> (Sfid, u32) {
 }
 
 /// Reads the fields that each kind has. The caller checks that no other bit is set.
-fn decode_kind(sfid: Sfid, bits: Bits) -> Option<Kind> {
+fn decode_kind(sfid: Sfid, bits: Bits, extended: Bits) -> Option<Kind> {
     let surface = bits.byte(0, 8);
     Some(match sfid {
         Sfid::DataCache0 | Sfid::ConstantCache => decode_port0(bits, sfid == Sfid::ConstantCache)?,
@@ -203,7 +208,8 @@ fn decode_kind(sfid: Sfid, bits: Bits) -> Option<Kind> {
                 Kind::RenderTargetRead { surface, simd: 16 >> bits.get(8, 1), high, per_sample }
             } else {
                 let layout = ColorLayout::from_code(bits.get(8, 3))?;
-                Kind::RenderTargetWrite { surface, layout, high, last: bits.flag(12), per_sample }
+                let (index, first_alpha) = (extended.byte(12, 3), extended.flag(15));
+                Kind::RenderTargetWrite { surface, layout, high, last: bits.flag(12), per_sample, index, first_alpha }
             }
         }
         Sfid::PixelInterpolator => Kind::Interpolate {

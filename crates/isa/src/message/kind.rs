@@ -97,7 +97,7 @@ impl Element {
 }
 
 coded_enum! {
-    /// A sampler operation, with its parameters on Gen9. Those left off the end are zero.
+    /// A sampler operation, with its parameters. Those left off the end are zero.
     SampleOp {
         /// u, v, r, ai
         Sample "sample" = 0,
@@ -113,7 +113,7 @@ coded_enum! {
         SampleBC "sample_b_c" = 5,
         /// ref, lod, u, v, r, ai
         SampleLC "sample_l_c" = 6,
-        /// u, v, lod, r
+        /// u, v, lod, r; or u, lod, v, r without [`Machine::extended_sampler`](crate::Machine::extended_sampler)
         Ld "ld" = 7,
         /// u, v, r, ai
         Gather4 "gather4" = 8,
@@ -214,7 +214,17 @@ pub enum Kind {
     /// Eight lanes of the URB, `offset` 16-byte rows into each lane's entry.
     Urb { write: bool, offset: u16, per_slot: bool, channel_mask: bool },
     /// Writes pixels. `high` means channels 16 to 31, and `last` that no other target follows.
-    RenderTargetWrite { surface: u8, layout: ColorLayout, high: bool, last: bool, per_sample: bool },
+    /// `index` chooses the blend state, and `first_alpha` says that target 0's alpha comes before the colour. These two
+    /// are zero on targets where only a header can say them.
+    RenderTargetWrite {
+        surface: u8,
+        layout: ColorLayout,
+        high: bool,
+        last: bool,
+        per_sample: bool,
+        index: u8,
+        first_alpha: bool,
+    },
     /// Reads pixels.
     RenderTargetRead { surface: u8, simd: u8, high: bool, per_sample: bool },
     /// Asks for barycentric coordinates. `linear` leaves out the perspective.

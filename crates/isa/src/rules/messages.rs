@@ -20,6 +20,9 @@ pub fn check(target: Target, inst: &Inst) -> Checked {
     check_registers(inst, info, lengths)?;
     match (info.desc, info.ex_desc) {
         (Desc::Imm(desc), Desc::Imm(ex_desc)) => match Message::decode(info.sfid, desc, ex_desc) {
+            Ok(message) if !target.machine().has_message(message.kind) => {
+                require(false, Rule::Unavailable, Operand::Whole)
+            }
             Ok(message) => check_message(&message, info.eot),
             Err(_) => require(false, Rule::KnownMessage, Operand::Whole),
         },

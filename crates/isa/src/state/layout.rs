@@ -1,4 +1,9 @@
-//! The macros that turn table rows into types, and the bit moving behind them.
+//! Where fields lie on each target, and the bit moving that packs and unpacks them.
+
+use crate::Target;
+
+/// The longest packet of fixed length, in dwords.
+const LONGEST: usize = 22;
 
 /// Why state could not be packed or unpacked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -12,6 +17,10 @@ pub enum StateError {
     UnknownBit { packet: &'static str, dword: usize, bit: u32 },
     #[error("{packet} is {found} dwords long, and must be {expected}")]
     Length { packet: &'static str, expected: usize, found: usize },
+    #[error("{packet} does not exist on {target}")]
+    NoPacket { packet: &'static str, target: Target },
+    #[error("{packet} has no `{field}` on {target}")]
+    NoField { packet: &'static str, field: &'static str, target: Target },
 }
 
 const MI_OPCODE_MASK: u16 = 0xff80;
@@ -128,170 +137,137 @@ impl<T: Field + Copy + Default, const N: usize> Field for [T; N] {
     }
 }
 
-/// A packet's name, and the name and place of each field.
+/// A packed packet or structure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Words {
+    dwords: [u32; LONGEST],
+    length: usize,
+}
+
+impl core::ops::Deref for Words {
+    type Target = [u32];
+
+    fn deref(&self) -> &[u32] {
+        &self.dwords[..self.length]
+    }
+}
+
+/// A value for each target that has one. The methods are the clauses of a table's rows.
+#[derive(Clone, Copy)]
+pub(super) struct ByTarget<T>([Option<T>; Target::ALL.len()]);
+
+impl<T: Copy> ByTarget<T> {
+    pub const fn all(value: T) -> Self {
+        Self([Some(value); Target::ALL.len()])
+    }
+
+    pub const fn but(mut self, target: Target, value: T) -> Self {
+        self.0[target as usize] = Some(value);
+        self
+    }
+
+    pub const fn not(mut self, target: Target) -> Self {
+        self.0[target as usize] = None;
+        self
+    }
+
+    pub const fn only(self, target: Target) -> Self {
+        let mut one = Self([None; Target::ALL.len()]);
+        one.0[target as usize] = self.0[target as usize];
+        one
+    }
+
+    fn on(&self, target: Target) -> Option<T> {
+        self.0[target as usize]
+    }
+}
+
+/// A packet's name and length, and the name and place of each field.
 pub(super) struct Layout {
     pub packet: &'static str,
     pub has_header: bool,
-    pub fields: &'static [(&'static str, Bits)],
+    pub length: ByTarget<usize>,
+    pub fields: &'static [(&'static str, ByTarget<Bits>)],
+}
+
+/// What packing does with a field that is set, and that the target lacks.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lacking {
+    Refuse,
+    LeaveOut,
 }
 
 /// Walks the fields of a layout in order, and remembers the first that failed.
-pub(super) struct Cursor<'a> {
+pub(super) struct Cursor {
     layout: &'static Layout,
-    words: &'a mut [u32],
+    target: Target,
+    words: Words,
     next: usize,
-    failed: Option<&'static str>,
+    failed: Option<StateError>,
 }
 
-impl<'a> Cursor<'a> {
-    pub fn new(layout: &'static Layout, words: &'a mut [u32]) -> Self {
-        Self { layout, words, next: 0, failed: None }
+impl Cursor {
+    pub fn new(layout: &'static Layout, target: Target, opcode: Option<u16>) -> Result<Self, StateError> {
+        let length = layout.length.on(target).ok_or(StateError::NoPacket { packet: layout.packet, target })?;
+        let mut words = Words { dwords: [0; LONGEST], length };
+        words.dwords[0] = opcode.map_or(0, |opcode| header(opcode, length));
+        Ok(Self { layout, target, words, next: 0, failed: None })
     }
 
-    pub fn reading(layout: &'static Layout, source: &[u32], words: &'a mut [u32]) -> Result<Self, StateError> {
-        if source.len() != words.len() {
-            return Err(StateError::Length { packet: layout.packet, expected: words.len(), found: source.len() });
+    pub fn reading(layout: &'static Layout, target: Target, source: &[u32]) -> Result<Self, StateError> {
+        let opcode = source.first().filter(|_| layout.has_header).map(|&first| packet_opcode(first));
+        let mut cursor = Self::new(layout, target, opcode)?;
+        if source.len() != cursor.words.length {
+            return Err(StateError::Length {
+                packet: layout.packet,
+                expected: cursor.words.length,
+                found: source.len(),
+            });
         }
-        words.copy_from_slice(source);
-        if layout.has_header {
-            words[0] &= !header(packet_opcode(words[0]), words.len());
-        }
-        Ok(Self::new(layout, words))
+        cursor.words.dwords.iter_mut().zip(source).for_each(|(word, read)| *word = read & !*word);
+        Ok(cursor)
     }
 
-    fn step<T>(&mut self, action: impl FnOnce(Bits, &mut [u32]) -> Option<T>) -> Option<T> {
-        let (name, bits) = self.layout.fields[self.next];
+    fn step(&mut self) -> (&'static str, Option<Bits>) {
+        let (field, places) = &self.layout.fields[self.next];
         self.next += 1;
-        let result = action(bits, self.words);
-        self.failed = self.failed.or(result.is_none().then_some(name));
-        result
+        (field, places.on(self.target))
+    }
+
+    /// A target that lacks the field acts as if it were `implied`.
+    #[inline(never)]
+    pub fn put<T: Field + Default + PartialEq>(&mut self, value: T, implied: Option<T>, lacking: Lacking) {
+        let (packet, target) = (self.layout.packet, self.target);
+        let error = match self.step() {
+            (field, Some(bits)) if value.put(bits, &mut self.words.dwords).is_none() => {
+                StateError::Unfit { packet, field }
+            }
+            (field, None) if lacking == Lacking::Refuse && value != T::default() && Some(value) != implied => {
+                StateError::NoField { packet, field, target }
+            }
+            _ => return,
+        };
+        self.failed.get_or_insert(error);
     }
 
     #[inline(never)]
-    pub fn put<T: Field>(&mut self, value: &T) {
-        self.step(|bits, words| value.put(bits, words));
+    pub fn take<T: Field + Default>(&mut self, implied: Option<T>) -> T {
+        let (field, Some(bits)) = self.step() else { return implied.unwrap_or_default() };
+        T::take(bits, &mut self.words.dwords).unwrap_or_else(|| {
+            self.failed.get_or_insert(StateError::Reserved { packet: self.layout.packet, field });
+            T::default()
+        })
     }
 
-    #[inline(never)]
-    pub fn take<T: Field + Default>(&mut self) -> T {
-        self.step(T::take).unwrap_or_default()
+    pub fn packed(&self) -> Result<Words, StateError> {
+        self.failed.map_or(Ok(self.words), Err)
     }
 
-    pub fn packed(&mut self) -> Result<(), StateError> {
-        self.failed.map_or(Ok(()), |field| Err(StateError::Unfit { packet: self.layout.packet, field }))
-    }
-
-    pub fn unpacked(&mut self) -> Result<(), StateError> {
-        let packet = self.layout.packet;
-        if let Some(field) = self.failed {
-            return Err(StateError::Reserved { packet, field });
-        }
-        let stray = self.words.iter().position(|&word| word != 0);
-        stray.map_or(Ok(()), |dword| Err(StateError::UnknownBit { packet, dword, bit: self.words[dword].ilog2() }))
+    pub fn unpacked(&self) -> Result<(), StateError> {
+        let (packet, left) = (self.layout.packet, self.packed()?);
+        let stray = left.iter().position(|&word| word != 0);
+        stray.map_or(Ok(()), |dword| Err(StateError::UnknownBit { packet, dword, bit: left[dword].ilog2() }))
     }
 }
 
-/// Rows are `Type "NAME" [dwords] kind(opcodes) { fields }`. A `structure` lies in memory, a `command` has a header,
-/// a `staged` command has an opcode for each stage, and a `listed` structure repeats after a header.
-macro_rules! layouts {
-    ($($(#[$doc:meta])* $name:ident $text:literal [$length:literal] $kind:ident($($opcode:literal),*) {
-        $($(#[$field_doc:meta])* $field:ident: $ty:ty = $dword:literal[$high:literal:$low:literal],)*
-    })*) => {$(
-        #[doc = concat!("`", $text, "`.")]
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq)]
-        pub struct $name {
-            $($(#[$field_doc])* pub $field: $ty,)*
-        }
-
-        impl $name {
-            /// The manual's name.
-            pub const NAME: &'static str = $text;
-            /// In dwords.
-            pub const LENGTH: usize = $length;
-            const LAYOUT: &'static Layout = &Layout {
-                packet: $text,
-                has_header: layouts!(@has_header $kind),
-                fields: &[$((stringify!($field), Bits { dword: $dword, high: $high, low: $low }),)*],
-            };
-
-            fn pack_after(&self, header: u32) -> Result<[u32; $length], StateError> {
-                let mut words = [0; $length];
-                words[0] = header;
-                let mut cursor = Cursor::new(Self::LAYOUT, &mut words);
-                $(cursor.put(&self.$field);)*
-                cursor.packed().map(|()| words)
-            }
-
-            pub fn unpack(source: &[u32]) -> Result<Self, StateError> {
-                let mut words = [0; $length];
-                let mut cursor = Cursor::reading(Self::LAYOUT, source, &mut words)?;
-                let value = Self { $($field: cursor.take(),)* };
-                cursor.unpacked().map(|()| value)
-            }
-
-            layouts!(@$kind $length $($opcode)*);
-        }
-    )*};
-    (@has_header command) => { true };
-    (@has_header staged) => { true };
-    (@has_header $other:ident) => { false };
-    (@structure $length:literal) => {
-        pub fn pack(&self) -> Result<[u32; $length], StateError> {
-            self.pack_after(0)
-        }
-    };
-    (@listed $length:literal $opcode:literal) => {
-        pub const OPCODE: u16 = $opcode;
-
-        /// The dword that goes before `count` entries.
-        pub const fn header(count: usize) -> u32 {
-            header($opcode, 1 + count * $length)
-        }
-
-        layouts!(@structure $length);
-    };
-    (@command $length:literal $opcode:literal) => {
-        pub const OPCODE: u16 = $opcode;
-
-        pub fn pack(&self) -> Result<[u32; $length], StateError> {
-            self.pack_after(header($opcode, $length))
-        }
-    };
-    (@staged $length:literal $($opcode:literal)*) => {
-        const OPCODES: &'static [u16] = &[$($opcode),*];
-
-        /// The stage that `opcode` sets this state for, if it is this packet at all.
-        pub fn stage(opcode: u16) -> Option<Stage> {
-            Self::OPCODES.iter().position(|&own| own == opcode).map(|index| Stage::ALL[index])
-        }
-
-        pub fn pack(&self, stage: Stage) -> Result<[u32; $length], StateError> {
-            let opcode = Self::OPCODES.get(stage as usize);
-            self.pack_after(header(*opcode.ok_or(StateError::Unfit { packet: Self::NAME, field: "stage" })?, $length))
-        }
-    };
-}
-
-/// Enumerations that fields hold. The first value is the default.
-macro_rules! enumerations {
-    ($($(#[$doc:meta])* $name:ident { $first:ident = $zero:literal $(, $variant:ident = $value:literal)* })*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-        pub enum $name {
-            #[default]
-            $first = $zero,
-            $($variant = $value,)*
-        }
-
-        $crate::state::layout::fields! {
-            $name: |value, bits| value as u64, |raw| match raw {
-                $zero => Self::$first,
-                $($value => Self::$variant,)*
-                _ => return None,
-            };
-        }
-    )*};
-}
-
-pub(super) use {enumerations, fields, layouts};
+pub(super) use fields;

@@ -1,6 +1,7 @@
 //! The values that fields of state can take.
 
-use super::layout::{enumerations, fields};
+use super::layout::fields;
+use super::rows::enumerations;
 
 /// A programmable stage of the 3D pipeline, by the hardware's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,6 +74,9 @@ enumerations! {
     TessDomain { Quad = 0, Triangle = 1, Isoline = 2 }
     TessTopology { Point = 0, Line = 1, TriangleCw = 2, TriangleCcw = 3 }
     Partitioning { Integer = 0, OddFractional = 1, EvenFractional = 2 }
+    /// How many vertices' entries the setup unit gives back to the URB at a time.
+    DerefBlockSize { ThirtyTwo = 0, PerPolygon = 1, Eight = 2 }
+    HullDispatch { SinglePatch = 0, DualPatch = 1, EightPatches = 2 }
     ClipMode { Normal = 0, RejectAll = 3, AcceptAll = 4 }
     /// The faces that are not drawn. Note that zero draws neither.
     CullMode { Both = 0, None = 1, Front = 2, Back = 3 }

@@ -1,7 +1,9 @@
 //! The GPUs, and what each can do.
 
+mod machine;
 mod names;
 
+pub use machine::Machine;
 pub use names::UnknownTarget;
 
 use crate::Opcode;
@@ -29,8 +31,6 @@ pub(crate) enum Encoding {
 struct Features {
     name: &'static str,
     encoding: Encoding,
-    /// Its launch state and its thread payloads are described too, not only its instructions.
-    complete: bool,
     split_send: bool,
     mixed_float: bool,
     align16: bool,
@@ -47,7 +47,6 @@ struct Features {
 const SKYLAKE: Features = Features {
     name: "skl",
     encoding: Encoding::Gen8,
-    complete: true,
     split_send: true,
     mixed_float: true,
     align16: true,
@@ -62,12 +61,11 @@ const SKYLAKE: Features = Features {
 };
 
 const BROADWELL: Features =
-    Features { name: "bdw", complete: false, split_send: false, mixed_float: false, uneven_writes: false, ..SKYLAKE };
+    Features { name: "bdw", split_send: false, mixed_float: false, uneven_writes: false, ..SKYLAKE };
 
 const TIGER_LAKE: Features = Features {
     name: "tgl",
     encoding: Encoding::Gen12,
-    complete: false,
     align16: false,
     wide_types: false,
     dword_multiply: false,
@@ -79,13 +77,8 @@ const TIGER_LAKE: Features = Features {
     ..SKYLAKE
 };
 
-/// A target that cannot be compiled for or simulated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("code for {0} can be assembled, disassembled and checked, but only skl can be compiled for or simulated")]
-pub struct InstructionsOnly(pub Target);
-
 impl Target {
-    /// Every target whose instructions are known. See [`Target::require_complete`].
+    /// Every target, oldest first.
     pub const ALL: &[Self] = &[Self::Bdw, Self::Skl, Self::Tgl];
 
     const fn features(self) -> &'static Features {
@@ -94,11 +87,6 @@ impl Target {
             Self::Skl => &SKYLAKE,
             Self::Tgl => &TIGER_LAKE,
         }
-    }
-
-    /// Refuses a target of which only the instructions are known, and not the state that launches them.
-    pub const fn require_complete(self) -> Result<Self, InstructionsOnly> {
-        if self.features().complete { Ok(self) } else { Err(InstructionsOnly(self)) }
     }
 
     pub(crate) const fn encoding(self) -> Encoding {

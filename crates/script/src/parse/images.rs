@@ -8,6 +8,7 @@ use crate::run::channel_scalar;
 use crate::script::{Op, Part, Sampling};
 use tepui_driver::{ImageKind, Sampler, Shape};
 use tepui_intel::Descriptor;
+use tepui_isa::Target;
 use tepui_isa::state::{ChannelSelect, CompareFunction, Filter, Format, MipFilter, SamplerState, Usage, WrapMode};
 
 /// With the number of lengths that each takes.
@@ -71,10 +72,10 @@ pub(super) fn part(words: &mut Words) -> Result<Part> {
 }
 
 /// `KIND FORMAT LENGTHS [layers N] [levels N] [samples N]`
-fn shape(words: &mut Words) -> Result<Shape> {
+fn shape(words: &mut Words, target: Target) -> Result<Shape> {
     let (kind, axes) = words.one_of(&KINDS)?;
     let format = words.parse("a format that the target can sample", |word| {
-        Named::parse(word)?.format.filter(|format| format.allows(Usage::SAMPLE))
+        Named::parse(word)?.format.filter(|format| format.allows(target, Usage::SAMPLE))
     })?;
     let mut lengths = [1, 1, if kind == ImageKind::Cube { 6 } else { 1 }];
     for length in &mut lengths[..axes] {
@@ -112,7 +113,7 @@ impl Parser<'_> {
             let (part, texels) = (part(words)?, words.list(|words| texel(words, format))?);
             self.push(Op::Fill(slot, part, Box::new(move |_, index| texels[index % texels.len()])));
         } else {
-            self.make_image(slot, shape(words)?);
+            self.make_image(slot, shape(words, self.script.setup.target)?);
         }
         Ok(())
     }

@@ -64,10 +64,10 @@ fn sections(text: &str) -> Vec<Section<'_>> {
     sections
 }
 
-pub(crate) fn parse(text: &str) -> Result<Parsed> {
+pub(crate) fn parse(text: &str, target: tepui_isa::Target) -> Result<Parsed> {
     let sections = sections(text.trim_start_matches('\u{feff}'));
     let named = |header| sections.iter().filter(move |section| section.header == header);
-    let setup = match require::parse(&named("require").collect::<Vec<_>>())? {
+    let setup = match require::parse(&named("require").collect::<Vec<_>>(), target)? {
         Ok(setup) => setup,
         Err(requirement) => return Ok(Parsed::Lacking(requirement)),
     };
@@ -84,7 +84,7 @@ pub(crate) fn parse(text: &str) -> Result<Parsed> {
         let parsed = match section.header {
             "require" | "test" | "comment" => Ok(()),
             "vertex data" if !script.vertex_data.columns.is_empty() => Err(Error::new("a second [vertex data]")),
-            "vertex data" => vertex_data::parse(section).map(|data| script.vertex_data = data),
+            "vertex data" => vertex_data::parse(section, target).map(|data| script.vertex_data = data),
             "indices" => section.list(|words| words.integer::<u16>()).map(|indices| script.indices.extend(indices)),
             _ => shader_section(section, &mut script),
         };

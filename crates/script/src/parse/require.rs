@@ -6,6 +6,7 @@ use crate::error::{Result, bail};
 use crate::script::Setup;
 use tepui_driver::Convention;
 use tepui_intel::Simd;
+use tepui_isa::Target;
 use tepui_isa::state::{Format, Usage};
 
 /// Vulkan's features and extensions, and OpenGL's extensions, between white space.
@@ -25,10 +26,11 @@ const LIMITS: [(&str, u32); 9] = [
 ];
 
 /// `Err` inside is the line that the target does not meet.
-pub(super) fn parse(sections: &[&Section]) -> Result<Result<Setup, String>> {
+pub(super) fn parse(sections: &[&Section], target: Target) -> Result<Result<Setup, String>> {
     let all = || sections.iter().flat_map(|section| lines(section.body, section.first_line));
     let opengl = all().any(|(_, line)| line.trim_start().starts_with("GL"));
     let mut setup = Setup {
+        target,
         convention: if opengl { Convention::OpenGl } else { Convention::Vulkan },
         size: [250, 250],
         colors: vec![if opengl { Format::R8G8B8A8_UNORM } else { Format::B8G8R8A8_UNORM }],
@@ -49,8 +51,13 @@ pub(super) fn parse(sections: &[&Section]) -> Result<Result<Setup, String>> {
     Ok(Ok(setup))
 }
 
-fn offers(name: &str) -> bool {
-    OFFERED.split_whitespace().any(|offered| offered == name)
+fn offers(target: Target, name: &str) -> bool {
+    let machine = target.machine();
+    match name {
+        "shaderBufferInt64Atomics" | "VK_KHR_shader_atomic_int64" => machine.wide_a64,
+        "VK_EXT_post_depth_coverage" => machine.stencil_export,
+        _ => OFFERED.split_whitespace().any(|offered| offered == name),
+    }
 }
 
 fn version(words: &mut Words) -> Result<Vec<u32>> {
@@ -63,12 +70,18 @@ fn vkrunner(words: &mut Words, setup: &mut Setup) -> Result<bool> {
         "cooperative_matrix" => return Ok(false),
         "fbsize" => setup.size = words.array(|words| words.within(1..=16384))?,
         "layers" => setup.layers = words.within(1..=2048)?,
-        "samples" => setup.samples = words.one_of(&[("1", 1), ("2", 2), ("4", 4), ("8", 8), ("16", 16)])?,
+        "samples" => {
+            setup.samples = words.one_of(&[("1", 1), ("2", 2), ("4", 4), ("8", 8), ("16", 16)])?;
+            return words.end().map(|()| setup.samples <= setup.target.machine().most_samples);
+        }
         "robustBufferAccess" | "robustBufferAccess2" => setup.robust = true,
         "framebuffer" => {
             let named = words.list(|words| words.parse("a format", formats::Named::parse))?;
-            setup.colors =
-                named.iter().filter_map(|named| named.format).filter(|format| format.allows(Usage::RENDER)).collect();
+            setup.colors = named
+                .iter()
+                .filter_map(|named| named.format)
+                .filter(|format| format.allows(setup.target, Usage::RENDER))
+                .collect();
             return Ok(setup.colors.len() == named.len() && named.len() <= 8);
         }
         "depthstencil" => {
@@ -84,7 +97,7 @@ fn vkrunner(words: &mut Words, setup: &mut Setup) -> Result<bool> {
             return Ok(setup.subgroup_size.is_some());
         }
         name if words.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') => {
-            return Ok(offers(name));
+            return Ok(offers(setup.target, name));
         }
         name => bail!("unknown requirement `{name}`"),
     }
@@ -108,8 +121,8 @@ fn piglit(words: &mut Words, setup: &mut Setup) -> Result<bool> {
             let wanted: u32 = words.integer()?;
             return Ok(LIMITS.iter().find(|(end, _)| name.ends_with(end)).is_some_and(|&(_, limit)| wanted <= limit));
         }
-        name if name.starts_with("GL_") => return Ok(offers(name)),
-        name if name.starts_with("!GL_") => return Ok(!offers(&name[1..])),
+        name if name.starts_with("GL_") => return Ok(offers(setup.target, name)),
+        name if name.starts_with("!GL_") => return Ok(!offers(setup.target, &name[1..])),
         _ => {}
     }
     Ok(true)

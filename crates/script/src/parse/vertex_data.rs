@@ -7,6 +7,7 @@ use crate::error::{Result, bail};
 use crate::script::{Column, VertexData};
 use crate::values::Type;
 use tepui_ir::NumberKind;
+use tepui_isa::Target;
 use tepui_isa::state::Usage;
 
 const MOST_STRIDE_BYTES: u32 = 2048;
@@ -24,12 +25,12 @@ const GL_TYPES: [(&str, u32, &str); 9] = [
     ("double", 64, "SFLOAT"),
 ];
 
-pub(super) fn parse(section: &Section) -> Result<VertexData> {
+pub(super) fn parse(section: &Section, target: Target) -> Result<VertexData> {
     let mut data = VertexData::default();
     let mut formats = Vec::new();
     section.each_line(|words, _| {
         if formats.is_empty() {
-            formats = words.list(|words| add_column(words, &mut data))?;
+            formats = words.list(|words| add_column(words, &mut data, target))?;
             let align = formats.iter().map(|named| named.scalar.bytes).fold(1, u32::max);
             data.stride_bytes = data.stride_bytes.next_multiple_of(align);
             return Ok(());
@@ -47,9 +48,9 @@ pub(super) fn parse(section: &Section) -> Result<VertexData> {
     Ok(data)
 }
 
-fn add_column(words: &mut Words, data: &mut VertexData) -> Result<Named> {
+fn add_column(words: &mut Words, data: &mut VertexData, target: Target) -> Result<Named> {
     let (attribute, locations_in, named) = words.parse("LOCATION/FORMAT or NAME/TYPE/SHAPE", header)?;
-    let Some(format) = named.format.filter(|format| format.allows(Usage::VERTEX)) else {
+    let Some(format) = named.format.filter(|format| format.allows(target, Usage::VERTEX)) else {
         bail!("the target cannot fetch vertices in the format of attribute {attribute}");
     };
     let offset_bytes = data.stride_bytes.next_multiple_of(named.scalar.bytes);

@@ -8,6 +8,7 @@ use std::ops::Range;
 use tepui_driver::{Framebuffer, Heap, Image, ImageKind, Resource, Shape};
 use tepui_intel::Descriptor;
 use tepui_ir::NumberKind;
+use tepui_isa::Target;
 use tepui_isa::state::{Format, Numeric, Usage};
 use tepui_sim::texel;
 
@@ -47,8 +48,8 @@ impl Targets {
         })
     }
 
-    pub fn only(color: Image) -> Result<Self> {
-        if color.shape.kind != ImageKind::D2 || !color.shape.format.allows(Usage::RENDER) {
+    pub fn only(color: Image, target: Target) -> Result<Self> {
+        if color.shape.kind != ImageKind::D2 || !color.shape.format.allows(target, Usage::RENDER) {
             bail!("that texture cannot be drawn to");
         }
         Ok(Self { colors: vec![color], depth: None, stencil: None })

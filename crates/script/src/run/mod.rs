@@ -63,7 +63,7 @@ pub(crate) fn run(script: &Script, options: &Options) -> Result<Report> {
 impl<'a> Runner<'a> {
     fn new(script: &'a Script, options: &'a Options) -> Result<Self> {
         let shaders = Shaders::new(script, options)?;
-        let (mut gpu, mut heap) = (Gpu::new(options), Heap::default());
+        let (mut gpu, mut heap) = (Gpu::new(options), Heap::new(options.target));
         let mut bound = Bindings::default();
         for (&descriptor, &bytes) in &script.buffers {
             bound.resources.insert(descriptor, Resource::Buffer(heap.allocate(bytes)?));
@@ -92,7 +92,7 @@ impl<'a> Runner<'a> {
             Op::Fill(slot, part, pattern) => self.fill(self.image(*slot)?, *part, pattern)?,
             Op::Sample(slot, sampling) => self.set_sampling(*slot, sampling),
             Op::BindTarget(slot, index) => self.bind_image(*slot, self.targets.color(*index)?),
-            Op::DrawTo(slot) => self.targets = Targets::only(self.image(*slot)?)?,
+            Op::DrawTo(slot) => self.targets = Targets::only(self.image(*slot)?, self.options.target)?,
             Op::Clear(clear) => self.clear(clear),
             Op::Link(variant) => drop(self.pipeline(variant)?),
             Op::Draw(call) => self.draw(call)?,

@@ -88,9 +88,21 @@ impl Exact {
         Ok(())
     }
 
+    /// The general registers that live lanes reach through `a0`: those read, and those written.
+    pub fn addressed(&self, thread: &Thread) -> [u128; 2] {
+        let live = self.live(thread) & self.gate.lanes;
+        let reach = |operand: &Operand| ones(live).fold(0, |all, lane| all | operand.addressed(thread, lane));
+        [self.sources.iter().map(reach).fold(0, |all, one| all | one), reach(&self.dst)]
+    }
+
+    /// The lanes whose register addresses must be right.
+    fn live(&self, thread: &Thread) -> u32 {
+        if self.inst.exec_size == 1 { u32::MAX } else { thread.channels.active >> self.gate.group }
+    }
+
     fn pass(&self, thread: &mut Thread, lanes: u32, predicate: Word) -> Result {
         let mode = thread.float_mode();
-        let live = if self.inst.exec_size == 1 { u32::MAX } else { thread.channels.active >> self.gate.group };
+        let live = self.live(thread);
         let mut outcomes = [Outcome::default(); 16];
         for lane in ones(lanes) {
             let mut cells = [Cell::default(); MAX_SOURCES];
@@ -179,10 +191,14 @@ impl Exact {
         for (index, value) in values.iter_mut().enumerate().take(self.sources.len()) {
             *value = self.integer(index, cells[index]);
         }
-        let ty = self.inst.src[0].ty;
+        let ty = self.inst.src[if self.inst.op == Opcode::Bfe { 2 } else { 0 }].ty;
         let results = match self.inst.detail {
             Detail::Math(function) if function.is_integer() => {
                 Some((integer::divide(function, values[0], values[1], ty), Int::default()))
+            }
+            _ if self.inst.op == Opcode::Dp4a => {
+                let sum = integer::dot_product(values[0], [1, 2].map(|index| (values[index], self.inst.src[index].ty)));
+                Some((sum, sum))
             }
             _ => integer::evaluate(self.inst.op, values, ty, ty.size() == 8 || self.dst.ty.size() == 8),
         };

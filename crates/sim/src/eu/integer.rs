@@ -57,7 +57,7 @@ impl Int {
 }
 
 /// The result of `op`, and what it leaves in the accumulator, if it is defined on integers.
-/// `ty` is the type of source 0, and `wide` says that shifts have 64 bits. `mac` and `mach` get the accumulator as `c`.
+/// `ty` is the type of the value operated on, and `wide` says that shifts have 64 bits. `mac` and `mach` get the accumulator as `c`.
 #[inline]
 pub fn evaluate(op: Opcode, [a, b, c]: [Int; 3], ty: Type, wide: bool) -> Option<(Int, Int)> {
     let unknown = a.unknown | b.unknown | c.unknown;
@@ -73,6 +73,12 @@ pub fn evaluate(op: Opcode, [a, b, c]: [Int; 3], ty: Type, wide: bool) -> Option
         Opcode::Shl => a.map(|bits| bits << count).tainted(count_unknown),
         Opcode::Asr => a.map(|bits| bits >> count).tainted(count_unknown),
         Opcode::Shr => a.map(|bits| (bits & ((2 << count_mask) - 1)) >> count).tainted(count_unknown),
+        Opcode::Rol | Opcode::Ror => {
+            let width = 8 * i128::from(ty.size());
+            let left = if op == Opcode::Rol { count } else { -count } & (width - 1);
+            let rotate = |bits: i128| ((bits & ((1 << width) - 1)) * ((1 << width) + 1)) >> (width - left);
+            a.map(|bits| wrap(rotate(bits), ty)).tainted(count_unknown & (width - 1))
+        }
         Opcode::Add => Int::carried(a.value + b.value, unknown),
         Opcode::Mul | Opcode::Mac => Int::carried(a.value.wrapping_mul(b.value).wrapping_add(c.value), unknown),
         Opcode::Avg => Int::opaque((a.value + b.value + 1) >> 1, unknown),
@@ -107,6 +113,15 @@ pub fn evaluate(op: Opcode, [a, b, c]: [Int; 3], ty: Type, wide: bool) -> Option
         _ => return None,
     };
     Some((result, result))
+}
+
+/// `dp4a`: `sum` plus the products of the four bytes of each factor, which are signed if its type is.
+pub fn dot_product(sum: Int, factors: [(Int, Type); 2]) -> Int {
+    let byte = |(int, ty): (Int, Type), index: u32| {
+        wrap(int.value >> (8 * index), if ty.is_signed() { Type::B } else { Type::UB })
+    };
+    let products: i128 = (0..4).map(|index| byte(factors[0], index) * byte(factors[1], index)).sum();
+    Int::opaque(sum.value + products, sum.unknown | factors[0].0.unknown | factors[1].0.unknown)
 }
 
 /// A count of leading bits, which looks no further than the first bit that differs.

@@ -14,6 +14,7 @@ mod payload;
 mod program;
 mod quick;
 mod registers;
+mod scoreboard;
 mod send;
 mod shader;
 mod thread;

@@ -144,6 +144,12 @@ impl Operand {
         Ok(())
     }
 
+    /// The bit of the general register that an indirect operand reaches in `lane`.
+    pub fn addressed(&self, thread: &Thread, lane: usize) -> u128 {
+        let indirect = matches!(self.place, Place::Indirect { .. });
+        self.address(thread, lane).ok().filter(|_| indirect).map_or(0, |address| 1 << (address / GRF_BYTES as usize))
+    }
+
     fn address(&self, thread: &Thread, lane: usize) -> Result<usize> {
         let Place::Indirect { word, row, displacement } = self.place else { return Ok(self.offsets[lane].into()) };
         let Some(base) = thread.registers.narrow(4 * ADDRESS + 2 * (word + lane / row), 2).defined() else {

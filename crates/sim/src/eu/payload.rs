@@ -18,7 +18,12 @@ impl<'a> Payload<'a> {
 
     /// Sets a dword of `r0`.
     pub fn header(&mut self, dword: usize, value: u32) {
-        self.registers.set(dword, Word::known(value));
+        self.set(dword, Word::known(value));
+    }
+
+    /// Sets a dword, counted from `r0.0`.
+    pub fn set(&mut self, dword: usize, word: Word) {
+        self.registers.set(dword, word);
     }
 
     /// Sets the dispatch mask and the vector mask, which `sr0` shows.

@@ -1,10 +1,12 @@
 //! A kernel, decoded and checked once into the steps that threads run.
 
-use tepui_isa::{Class, Detail, Inst, Kernel, NATIVE_BYTES, Opcode, Reg, Target};
+use tepui_isa::{Class, Detail, Inst, Kernel, NATIVE_BYTES, Opcode, Reg, SyncFn, Target};
 
 use super::exact::Exact;
 use super::flow::Branch;
+use super::gate::Gate;
 use super::quick::Quick;
+use super::scoreboard::Dependencies;
 use super::send::Send;
 use crate::fault::{Result, bail, ensure, fault};
 use crate::{Fault, Memory};
@@ -18,14 +20,16 @@ pub(super) enum Step {
     Exact(Box<Exact>),
     Branch(Branch),
     Send(Send),
-    /// Waits for the barrier's notification.
-    Wait,
+    /// Waits for the barrier's notification, if the gate lets a lane through.
+    Wait(Gate),
     Nothing,
 }
 
 pub struct Program {
     kernel: Kernel,
     pub(super) steps: Vec<Step>,
+    /// For each step, on targets with a software scoreboard.
+    pub(super) dependencies: Vec<Dependencies>,
     /// Whether results may depend on the order of threads.
     pub has_atomics: bool,
 }
@@ -35,15 +39,21 @@ impl Program {
         let kernel = fetch(target, memory, address)?;
         tepui_isa::check_kernel(target, &kernel)
             .map_err(|broken| locate(&kernel, broken.index, fault!("{}", broken.error)))?;
-        let step = |index| lower(&kernel, index).map_err(|fault| locate(&kernel, index, fault));
+        let step = |index| lower(target, &kernel, index).map_err(|fault| locate(&kernel, index, fault));
         let steps = (0..kernel.insts.len()).map(step).collect::<Result<Vec<_>>>()?;
         let has_atomics = steps.iter().any(|step| matches!(step, Step::Send(send) if send.may_be_atomic()));
-        Ok(Self { kernel, steps, has_atomics })
+        let tracked = kernel.insts.iter().filter(|_| target.has_software_scoreboard());
+        let dependencies = tracked.map(Dependencies::of).collect();
+        Ok(Self { kernel, steps, dependencies, has_atomics })
     }
 
     /// In instructions.
     pub fn len(&self) -> usize {
         self.steps.len()
+    }
+
+    pub(super) fn inst(&self, index: usize) -> &Inst {
+        &self.kernel.insts[index]
     }
 
     /// Names instruction `index` as the place of `fault`.
@@ -82,16 +92,20 @@ fn fetch(target: Target, memory: &Memory, address: u64) -> Result<Kernel> {
     bail!("the kernel at {address:#x} does not end within {} MiB", MAX_KERNEL_BYTES >> 20)
 }
 
-fn lower(kernel: &Kernel, index: usize) -> Result<Step> {
+fn lower(target: Target, kernel: &Kernel, index: usize) -> Result<Step> {
     let inst = &kernel.insts[index];
     Ok(match inst.op.class() {
         Class::Jump | Class::JumpWithUip => Step::Branch(Branch::new(kernel, index)?),
-        Class::Send => Step::Send(Send::new(inst)?),
+        Class::Send => Step::Send(Send::new(target, inst)?),
         Class::Control if inst.op == Opcode::Wait => {
             ensure!(inst.src[0].reg == Reg::Notification && inst.src[0].offset == 0, "only a wait on n0.0 is modelled");
-            Step::Wait
+            Step::Wait(Gate::new(&inst.unmasked())?)
         }
-        Class::Control => Step::Nothing,
+        Class::Control => match inst.detail {
+            Detail::Sync(SyncFn::Barrier) => Step::Wait(Gate::new(inst)?),
+            Detail::Sync(SyncFn::Host) => bail!("waiting for the host is not modelled"),
+            _ => Step::Nothing,
+        },
         _ => lower_alu(inst)?,
     })
 }

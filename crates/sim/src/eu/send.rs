@@ -1,7 +1,7 @@
 //! The send instruction: finds the descriptors and the registers, and calls a shared function.
 
-use tepui_isa::message::{Kind, Message};
-use tepui_isa::{Desc, GRF_COUNT, Inst, Reg, SendInfo, Sfid};
+use tepui_isa::message::{Kind, Lengths, Message};
+use tepui_isa::{Desc, GRF_COUNT, Inst, Reg, SendInfo, Sfid, Target};
 
 use super::gate::Gate;
 use super::registers::{ADDRESS, Registers};
@@ -11,6 +11,7 @@ use crate::fault::{Result, bail, ensure, fault};
 use crate::shared::{self, Call, Host, Route};
 
 pub struct Send {
+    target: Target,
     gate: Gate,
     info: SendInfo,
     /// The destination and the two sources.
@@ -20,11 +21,11 @@ pub struct Send {
 }
 
 impl Send {
-    pub fn new(inst: &Inst) -> Result<Self> {
+    pub fn new(target: Target, inst: &Inst) -> Result<Self> {
         let info = inst.send_info().ok_or_else(|| fault!("the send has no descriptor"))?;
         ensure!(inst.dst.offset == 0 && inst.src[0].offset == 0, "a message starts in the middle of a register");
         let registers = [inst.dst.reg, inst.src[0].reg, inst.src[1].reg];
-        let mut send = Self { gate: Gate::new(inst)?, info, registers, route: None };
+        let mut send = Self { target, gate: Gate::new(inst)?, info, registers, route: None };
         if let (Desc::Imm(desc), Desc::Imm(ex_desc)) = (info.desc, info.ex_desc) {
             send.route = Some(send.route(desc, ex_desc)?);
         }
@@ -44,9 +45,18 @@ impl Send {
         }
     }
 
+    /// Unless a descriptor is undefined.
+    pub fn lengths(&self, registers: &Registers) -> Option<Lengths> {
+        Some(Lengths::decode(
+            descriptor(self.info.desc, registers).ok()?,
+            descriptor(self.info.ex_desc, registers).ok()?,
+        ))
+    }
+
     fn route(&self, desc: u32, ex_desc: u32) -> Result<Route> {
         let message = Message::decode(self.info.sfid, desc, ex_desc).map_err(|error| fault!("{error}"))?;
-        let lengths = message.lengths;
+        let (target, lengths) = (self.target, message.lengths);
+        ensure!(target.machine().has_message(message.kind), "{target} has no such message: {}", message.kind);
         let start = |reg: Reg, length: u8, what: &str| match reg {
             _ if length == 0 => Ok(0),
             Reg::Grf(number) if u32::from(number) + u32::from(length) <= GRF_COUNT => Ok(usize::from(number)),

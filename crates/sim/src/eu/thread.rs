@@ -6,6 +6,7 @@ use super::operand::ACCUMULATOR_CELLS;
 use super::payload::Payload;
 use super::program::Step;
 use super::registers::{CONTROL, Cell, Registers};
+use super::scoreboard::{self, Scoreboard};
 use super::shader::Shader;
 use crate::fault::{Result, bail, ensure};
 use crate::shared::{Host, LocalMemory};
@@ -30,6 +31,7 @@ pub struct Thread {
     pub(super) channels: Channels,
     pub(super) dispatched: u32,
     pub(super) scratch: LocalMemory,
+    pub(super) scoreboard: Box<Scoreboard>,
     /// It has arrived, and not all of its group have.
     pub(super) at_barrier: bool,
     /// The index of the instruction to run.
@@ -43,7 +45,7 @@ pub struct Thread {
 
 impl Thread {
     pub fn new() -> Self {
-        let (accumulator, channels, scratch, stats) = Default::default();
+        let (accumulator, channels, scratch, scoreboard, stats) = Default::default();
         let registers = Registers::new();
         Self {
             registers,
@@ -51,6 +53,7 @@ impl Thread {
             channels,
             dispatched: 0,
             scratch,
+            scoreboard,
             at_barrier: false,
             at: 0,
             notifications: 0,
@@ -66,6 +69,7 @@ impl Thread {
         self.registers.set(CONTROL, Word::known(state.float_mode.0));
         self.accumulator.fill(Cell::UNDEFINED);
         self.channels.reset(lanes);
+        self.scoreboard.reset();
         self.scratch.reset("scratch space", if state.scratch_base == 0 { 0 } else { 1024 << state.scratch_size });
         (self.dispatched, self.at_barrier, self.at, self.notifications, self.age) = (lanes, false, 0, 0, 0);
         self.stats.threads += 1;
@@ -81,6 +85,7 @@ impl Thread {
     /// Runs until the thread ends, waits or has had its turn.
     pub(super) fn resume(&mut self, shader: &Shader, host: &mut dyn Host) -> Result<Pause> {
         let before = self.age;
+        let interpret = if shader.program.dependencies.is_empty() { interpret::<false> } else { interpret::<true> };
         let pause = interpret(self, shader, host).map_err(|fault| self.locate(shader, fault));
         self.stats.instructions += self.age - before;
         pause
@@ -124,13 +129,16 @@ impl Thread {
     }
 }
 
-fn interpret(thread: &mut Thread, shader: &Shader, host: &mut dyn Host) -> Result<Pause> {
+fn interpret<const SCOREBOARD: bool>(thread: &mut Thread, shader: &Shader, host: &mut dyn Host) -> Result<Pause> {
     let steps = &shader.program.steps[..];
     let turn_ends = thread.age + TIME_SLICE;
     loop {
         let at = thread.at;
         let Some(step) = steps.get(at) else { bail!("the thread runs past the end of its kernel") };
         thread.channels.arrive(at)?;
+        if SCOREBOARD {
+            scoreboard::issue(thread, &shader.program, at)?;
+        }
         match step {
             Step::Branch(branch) => {
                 let next = branch.run(at, &mut thread.channels, &thread.registers)?;
@@ -152,8 +160,9 @@ fn interpret(thread: &mut Thread, shader: &Shader, host: &mut dyn Host) -> Resul
                     return Ok(Pause::Ended);
                 }
             }
-            Step::Wait if thread.notifications == 0 => return Ok(Pause::Waiting),
-            Step::Wait => thread.notifications -= 1,
+            Step::Wait(gate) if gate.decided(&thread.registers, gate.enabled(thread.channels.active))? == 0 => {}
+            Step::Wait(_) if thread.notifications == 0 => return Ok(Pause::Waiting),
+            Step::Wait(_) => thread.notifications -= 1,
             _ => thread.calculate(step)?,
         }
         (thread.at, thread.age) = (at + 1, thread.age + 1);

@@ -27,28 +27,29 @@ pub struct Blender<'a> {
     constant: Texel,
 }
 
+pub fn color_calc_state(gpu: &Gpu, state: &State) -> Result<ColorCalcState> {
+    let address = gpu.bases.dynamic + state.color_calc()?.color_calc_state_pointer;
+    Ok(ColorCalcState::unpack(gpu.target(), &gpu.memory.state::<{ ColorCalcState::LENGTH }>(address))?)
+}
+
 impl Blending {
     pub fn new(gpu: &Gpu, state: &State) -> Result<Self> {
         let address = gpu.bases.dynamic + state.blend()?.blend_state_pointer;
         let entry = |index| {
-            Ok(BlendStateEntry::unpack(
-                &gpu.memory.state::<{ BlendStateEntry::LENGTH }>(address + 4 + 8 * index as u64),
-            )?)
+            let words = gpu.memory.state::<{ BlendStateEntry::LENGTH }>(address + 4 + 8 * index as u64);
+            Ok(BlendStateEntry::unpack(gpu.target(), &words)?)
         };
-        let constant = state.color_calc().and_then(|pointers| {
-            let state =
-                gpu.memory.state::<{ ColorCalcState::LENGTH }>(gpu.bases.dynamic + pointers.color_calc_state_pointer);
-            let state = ColorCalcState::unpack(&state)?;
-            Ok([
+        let constant = color_calc_state(gpu, state).map(|state| {
+            [
                 state.blend_constant_color_red,
                 state.blend_constant_color_green,
                 state.blend_constant_color_blue,
                 state.blend_constant_color_alpha,
             ]
-            .map(Word::float))
+            .map(Word::float)
         });
         Ok(Self {
-            common: BlendState::unpack(&gpu.memory.state::<1>(address))?,
+            common: BlendState::unpack(gpu.target(), &gpu.memory.state::<1>(address))?,
             entries: std::array::from_fn(entry),
             constant,
         })

@@ -3,8 +3,10 @@
 use tepui_isa::state::*;
 
 use super::State;
+use super::blend::color_calc_state;
 use crate::Memory;
 use crate::fault::{Result, bail, ensure};
+use crate::gpu::Gpu;
 use crate::shared::{Surface, passes};
 use crate::word::Word;
 
@@ -30,38 +32,51 @@ pub struct Tests<'a> {
     faces: [StencilFace; 2],
 }
 
-/// The stencil buffer takes its size from the depth buffer's packet too.
-fn surface(state: &State, format: Format, address: u64, pitch: u32, qpitch: u32) -> Result<Surface> {
-    let buffer = state.depth_buffer.unwrap_or_default();
-    Surface::new(&RenderSurfaceState {
-        surface_type: SurfaceType::D2,
-        surface_format: format,
-        surface_base_address: address,
-        surface_pitch: pitch,
-        surface_qpitch: qpitch,
-        surface_horizontal_alignment: 2,
-        surface_vertical_alignment: 1,
-        width: buffer.width,
-        height: buffer.height,
-        depth: buffer.depth,
-        minimum_array_element: buffer.minimum_array_element,
-        number_of_multisamples: state.multisample.unwrap_or_default().number_of_multisamples,
-        ..Default::default()
-    })
+fn surface(gpu: &Gpu, state: &State, format: Format, buffer: &DepthBuffer) -> Result<Surface> {
+    Surface::new(
+        gpu.target(),
+        &RenderSurfaceState {
+            surface_type: SurfaceType::D2,
+            surface_format: format,
+            surface_base_address: buffer.surface_base_address,
+            surface_pitch: buffer.surface_pitch,
+            surface_qpitch: buffer.surface_qpitch,
+            surface_horizontal_alignment: 2,
+            surface_vertical_alignment: 1,
+            width: buffer.width,
+            height: buffer.height,
+            depth: buffer.depth,
+            minimum_array_element: buffer.minimum_array_element,
+            number_of_multisamples: state.multisample.unwrap_or_default().number_of_multisamples,
+            ..Default::default()
+        },
+    )
 }
 
-fn faces(tests: &WmDepthStencil, writes: bool) -> [StencilFace; 2] {
+/// The stencil buffer, as the depth buffer's packet would describe it.
+fn stencil_extent(gpu: &Gpu, state: &State, own: &StencilBuffer) -> DepthBuffer {
+    let StencilBuffer { surface_base_address, surface_pitch, surface_qpitch, .. } = *own;
+    let StencilBuffer { width, height, depth, minimum_array_element, .. } = *own;
+    let mut size = state.depth_buffer.unwrap_or_default();
+    if gpu.target().machine().sized_stencil_buffer {
+        size = DepthBuffer { width, height, depth, minimum_array_element, ..size };
+    }
+    DepthBuffer { surface_base_address, surface_pitch, surface_qpitch, ..size }
+}
+
+/// A target has the references in one of the two places, and zeros in the other.
+fn faces(tests: &WmDepthStencil, calc: &ColorCalcState, writes: bool) -> [StencilFace; 2] {
     let writable = if writes && tests.stencil_buffer_write_enable { 0xff } else { 0 };
     let front = StencilFace {
         function: tests.stencil_test_function,
-        reference: tests.stencil_reference_value,
+        reference: tests.stencil_reference_value | calc.stencil_reference_value,
         test_mask: tests.stencil_test_mask,
         write_mask: tests.stencil_write_mask & writable,
         operations: [tests.stencil_fail_op, tests.stencil_pass_depth_fail_op, tests.stencil_pass_depth_pass_op],
     };
     let back = StencilFace {
         function: tests.backface_stencil_test_function,
-        reference: tests.backface_stencil_reference_value,
+        reference: tests.backface_stencil_reference_value | calc.backface_stencil_reference_value,
         test_mask: tests.backface_stencil_test_mask,
         write_mask: tests.backface_stencil_write_mask & writable,
         operations: [
@@ -74,7 +89,7 @@ fn faces(tests: &WmDepthStencil, writes: bool) -> [StencilFace; 2] {
 }
 
 impl<'a> Tests<'a> {
-    pub fn new(memory: &'a Memory, state: &State) -> Result<Self> {
+    pub fn new(gpu: &Gpu<'a>, state: &State) -> Result<Self> {
         let tests = state.depth_stencil.unwrap_or_default();
         let bound = state.depth_buffer.filter(|buffer| buffer.surface_type != SurfaceType::Null);
         let depth = bound.filter(|_| tests.depth_test_enable).map(|buffer| {
@@ -84,21 +99,23 @@ impl<'a> Tests<'a> {
                 5 => Format::R16_UNORM,
                 other => bail!("{}: format {other} is reserved", DepthBuffer::NAME),
             };
-            surface(state, format, buffer.surface_base_address, buffer.surface_pitch, buffer.surface_qpitch)
+            surface(gpu, state, format, &buffer)
         });
         let stencil = state.stencil_buffer.filter(|buffer| buffer.enable && tests.stencil_test_enable);
-        let stencil = stencil.map(|buffer| {
-            surface(state, Format::R8_UINT, buffer.surface_base_address, buffer.surface_pitch, buffer.surface_qpitch)
-        });
+        let writes_stencil = stencil
+            .zip(state.depth_buffer)
+            .is_some_and(|(own, depth)| own.stencil_write_enable && depth.stencil_write_enable);
+        let calc = stencil.and(state.color_calc().ok()).map(|_| color_calc_state(gpu, state)).transpose()?;
+        let stencil = stencil.map(|own| surface(gpu, state, Format::R8_UINT, &stencil_extent(gpu, state, &own)));
         let buffer = bound.unwrap_or_default();
         Ok(Self {
-            memory,
+            memory: gpu.memory,
             depth: depth.transpose().map_err(|fault| fault.within(DepthBuffer::NAME))?,
             stencil: stencil.transpose().map_err(|fault| fault.within(StencilBuffer::NAME))?,
             level: buffer.lod,
             function: tests.depth_test_function,
             writes_depth: tests.depth_buffer_write_enable && buffer.depth_write_enable,
-            faces: faces(&tests, buffer.stencil_write_enable),
+            faces: faces(&tests, &calc.unwrap_or_default(), writes_stencil),
         })
     }
 

@@ -1,10 +1,12 @@
 //! Vertex fetch: indices, and the elements of each vertex.
 
+use tepui_isa::Target;
 use tepui_isa::state::*;
 
 use super::State;
 use crate::Memory;
 use crate::fault::{Result, bail, ensure, fault};
+use crate::gpu::Gpu;
 use crate::memory::canonical;
 use crate::texel::{Codec, Texel};
 use crate::word::Word;
@@ -30,7 +32,7 @@ pub struct Fetcher<'a> {
 }
 
 impl Element {
-    fn new(state: &State, index: u32, element: &VertexElement) -> Result<Self> {
+    fn new(target: Target, state: &State, index: u32, element: &VertexElement) -> Result<Self> {
         let (name, format) = (VertexElement::NAME, element.source_element_format);
         let controls = [
             element.component_0_control,
@@ -43,7 +45,7 @@ impl Element {
         let mut buffer = VertexBuffer::default();
         if controls.contains(&ComponentControl::Source) {
             let number = element.vertex_buffer_index;
-            ensure!(format.allows(Usage::VERTEX), "{name} {index}: vertex fetch cannot read {}", format.name());
+            ensure!(format.allows(target, Usage::VERTEX), "{name} {index}: vertex fetch cannot read {}", format.name());
             buffer = *state
                 .vertex_buffers
                 .get(&number)
@@ -81,9 +83,10 @@ impl Element {
 }
 
 impl<'a> Fetcher<'a> {
-    pub fn new(memory: &'a Memory, state: &'a State, draw: &Primitive) -> Result<Self> {
-        let elements = (0..).zip(&state.elements).map(|(index, element)| Element::new(state, index, element));
-        Ok(Self { memory, state, draw: *draw, elements: elements.collect::<Result<_>>()? })
+    pub fn new(gpu: &Gpu<'a>, state: &'a State, draw: &Primitive) -> Result<Self> {
+        let elements =
+            (0..).zip(&state.elements).map(|(index, element)| Element::new(gpu.target(), state, index, element));
+        Ok(Self { memory: gpu.memory, state, draw: *draw, elements: elements.collect::<Result<_>>()? })
     }
 
     /// The vertex ids of one instance, split where the index restarts the primitive.

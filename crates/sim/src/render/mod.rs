@@ -95,7 +95,7 @@ impl<'a> Pipeline<'a> {
     fn new(gpu: &'a Gpu<'a>, state: &'a State, draw: &Draw) -> Result<Self> {
         let draws = !state.streamout.unwrap_or_default().rendering_disable;
         Ok(Self {
-            fetcher: Fetcher::new(gpu.memory, state, draw)?,
+            fetcher: Fetcher::new(gpu, state, draw)?,
             vertices: VertexStage::new(gpu, state)?,
             patches: state.runs(Stage::Hs).then(|| PatchStages::new(gpu, state)).transpose()?,
             geometry: state.runs(Stage::Gs).then(|| GeometryStage::new(gpu, state)).transpose()?,
@@ -121,7 +121,7 @@ impl<'a> Pipeline<'a> {
             None => primitives.iter().try_for_each(&mut draw),
         };
         match patches {
-            Some(patches) => batch.into_iter().try_for_each(|patch| finish(patches.run(&patch)?)),
+            Some(patches) => patches.run(&batch.collect::<Vec<_>>(), &mut finish),
             None => finish(batch.collect()),
         }
     }

@@ -74,7 +74,7 @@ impl Viewport {
         let depth_range = gpu
             .memory
             .state::<{ CcViewport::LENGTH }>(at(state.depth_ranges()?.cc_viewport_pointer, CcViewport::LENGTH));
-        let transform = SfClipViewport::unpack(&transform)?;
+        let transform = SfClipViewport::unpack(gpu.target(), &transform)?;
         let edges =
             [transform.x_min_viewport, transform.x_max_viewport, transform.y_min_viewport, transform.y_max_viewport];
         let mut limits = vec![edges.map(|edge| edge.ceil() as u32)];
@@ -90,7 +90,7 @@ impl Viewport {
             let scissor = gpu
                 .memory
                 .state::<{ ScissorRect::LENGTH }>(at(state.scissors()?.scissor_rect_pointer, ScissorRect::LENGTH));
-            let scissor = ScissorRect::unpack(&scissor)?;
+            let scissor = ScissorRect::unpack(gpu.target(), &scissor)?;
             limits.push([scissor.x_min, scissor.x_max, scissor.y_min, scissor.y_max]);
         }
         let bounds = [0, 2].map(|axis| {
@@ -98,7 +98,7 @@ impl Viewport {
                 .iter()
                 .fold(0..1 << 16, |all, limit| overlap(&all, &(limit[axis].into()..i64::from(limit[axis + 1]) + 1)))
         });
-        Ok(Self { transform, depth_range: CcViewport::unpack(&depth_range)?, bounds })
+        Ok(Self { transform, depth_range: CcViewport::unpack(gpu.target(), &depth_range)?, bounds })
     }
 }
 

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use tepui_isa::Target;
 use tepui_isa::state::*;
 
 use crate::fault::{Result, ensure, fault};
+use crate::word::ones;
 
 /// `3DSTATE_AA_LINE_PARAMETERS`, `3DSTATE_WM_CHROMAKEY` and `3DSTATE_WM_HZ_OP`, which do nothing while they are zero.
 const INERT: [u16; 3] = [0x790a, 0x784c, 0x7852];
@@ -42,17 +44,17 @@ macro_rules! state {
             })*
 
             /// Takes a packet, if it is one of this pipeline's.
-            pub fn set(&mut self, words: &[u32]) -> Result<bool> {
+            pub fn set(&mut self, target: Target, words: &[u32]) -> Result<bool> {
                 let opcode = packet_opcode(words[0]);
                 $(if let Some(stage) = <$staged_type>::stage(opcode) {
-                    self.$staged[stage as usize] = <$staged_type>::unpack(words)?;
+                    self.$staged[stage as usize] = <$staged_type>::unpack(target, words)?;
                     return Ok(true);
                 })*
                 match opcode {
-                    $(<$required_type>::OPCODE => self.$required = Some(<$required_type>::unpack(words)?),)*
-                    $(<$optional_type>::OPCODE => self.$optional = Some(<$optional_type>::unpack(words)?),)*
-                    $(<$unused_type>::OPCODE => _ = <$unused_type>::unpack(words)?,)*
-                    _ => return self.set_list(opcode, words),
+                    $(<$required_type>::OPCODE => self.$required = Some(<$required_type>::unpack(target, words)?),)*
+                    $(<$optional_type>::OPCODE => self.$optional = Some(<$optional_type>::unpack(target, words)?),)*
+                    $(<$unused_type>::OPCODE => _ = <$unused_type>::unpack(target, words)?,)*
+                    _ => return self.set_list(target, opcode, words),
                 }
                 Ok(true)
             }
@@ -76,15 +78,15 @@ state! {
         urb: Urb, push_space: PushConstantAlloc, constants: Constant, binding_tables: BindingTablePointers,
         samplers: SamplerStatePointers,
     }
-    unused { VfStatistics, LineStipple, HierDepthBuffer, ClearParams, }
+    unused { VfStatistics, LineStipple, HierDepthBuffer, ClearParams, PrimitiveReplication, }
 }
 
 impl State {
-    fn set_list(&mut self, opcode: u16, words: &[u32]) -> Result<bool> {
+    fn set_list(&mut self, target: Target, opcode: u16, words: &[u32]) -> Result<bool> {
         match opcode {
             VertexBuffer::OPCODE => {
                 for entry in words[1..].chunks(VertexBuffer::LENGTH) {
-                    let mut buffer = VertexBuffer::unpack(entry)?;
+                    let mut buffer = VertexBuffer::unpack(target, entry)?;
                     let slot = self.vertex_buffers.entry(buffer.vertex_buffer_index).or_default();
                     if !buffer.address_modify_enable {
                         (buffer.buffer_starting_address, buffer.buffer_size) =
@@ -94,16 +96,33 @@ impl State {
                 }
             }
             VertexElement::OPCODE => {
-                let entries = words[1..].chunks(VertexElement::LENGTH).map(VertexElement::unpack);
+                let entries =
+                    words[1..].chunks(VertexElement::LENGTH).map(|entry| VertexElement::unpack(target, entry));
                 self.elements = entries.collect::<std::result::Result<_, _>>()?;
             }
+            ConstantAll::OPCODE => self.set_all_constants(target, words)?,
             VfInstancing::OPCODE => {
-                let instancing = VfInstancing::unpack(words)?;
+                let instancing = VfInstancing::unpack(target, words)?;
                 self.instancing.insert(instancing.vertex_element_index, instancing);
             }
             _ => return Ok(INERT.contains(&opcode) && words[1..].iter().all(|&word| word == 0)),
         }
         Ok(true)
+    }
+
+    fn set_all_constants(&mut self, target: Target, words: &[u32]) -> Result {
+        let (&[header, mask], entries) = words.split_first_chunk().unwrap_or((&[0; 2], &[]));
+        let all = ConstantAll::unpack(target, &[header - entries.len() as u32, mask])?;
+        let (slots, entries) = (ones(all.pointer_buffer_mask), entries.chunks(ConstantAllData::LENGTH));
+        let (named, given) = (all.pointer_buffer_mask.count_ones(), entries.len());
+        ensure!(named as usize == given, "{} names {named} buffers, and has {given}", ConstantAll::NAME);
+        let mut pushed = Constant::default();
+        for (slot, entry) in slots.zip(entries) {
+            let range = ConstantAllData::unpack(target, entry)?;
+            (pushed.buffers[slot], pushed.read_lengths[slot]) = (range.buffer, range.read_length);
+        }
+        ones(all.shader_update_enable).for_each(|stage| self.constants[stage] = pushed);
+        Ok(())
     }
 
     /// Whether a stage before the clipper runs. The three tessellation units run together or not at all.
@@ -149,17 +168,22 @@ impl State {
     }
 
     /// Where each sample lies in its pixel, in sixteenths.
-    pub(super) fn sample_positions(&self) -> Result<Vec<[u32; 2]>> {
+    pub(super) fn sample_positions(&self, target: Target) -> Result<Vec<[u32; 2]>> {
         let pattern = self.pattern.unwrap_or(STANDARD_PATTERN);
         let multisample = self.multisample.unwrap_or_default();
         ensure!(!multisample.pixel_location, "{}: pixels at the upper left corner are not modelled", Multisample::NAME);
+        let most = target.machine().most_samples;
+        ensure!(
+            multisample.number_of_multisamples <= most.ilog2(),
+            "{}: there are over {most} samples",
+            Multisample::NAME
+        );
         let bytes = match multisample.number_of_multisamples {
             0 => vec![pattern.one],
             1 => pattern.two.to_vec(),
             2 => pattern.four.to_vec(),
             3 => [pattern.eight_low, pattern.eight_high].concat(),
-            4 => pattern.sixteen.to_vec(),
-            _ => return Err(fault!("{}: there are more than 16 samples", Multisample::NAME)),
+            _ => pattern.sixteen.to_vec(),
         };
         Ok(bytes.into_iter().map(|byte| [byte >> 4, byte & 0xf]).collect())
     }

@@ -30,6 +30,8 @@ pub struct Entries {
     outputs: Vec<Vec<Word>>,
     /// What dword 2 of a barrier message must say, if the stage has a barrier.
     pub barrier: Option<u32>,
+    /// The dwords at the start of an output that read as zero until they are written. They stay undefined in the entry.
+    pub zeroed_words: usize,
 }
 
 impl Entries {
@@ -116,7 +118,9 @@ impl Host for Entries {
                     fault!("lane {lane} reads through {handle:#x}, which is not one of the thread's handles")
                 })?;
                 for (position, dword) in positions {
-                    results[position].set(lane, *entry.get(dword).ok_or_else(|| overrun(lane, dword, entry.len()))?);
+                    let word = *entry.get(dword).ok_or_else(|| overrun(lane, dword, entry.len()))?;
+                    let zeroed = handle >= FIRST_OUTPUT && dword < self.zeroed_words && word == Word::UNDEFINED;
+                    results[position].set(lane, if zeroed { Word::ZERO } else { word });
                 }
             }
         }

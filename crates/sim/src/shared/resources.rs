@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use tepui_isa::Target;
 use tepui_isa::state::{RenderSurfaceState, SamplerState};
 
 use super::Surface;
@@ -14,10 +15,12 @@ use crate::gpu::{Bases, Gpu};
 /// Higher indices have special meanings.
 const BINDING_TABLE_ENTRIES: usize = 240;
 const CACHED_SAMPLERS: usize = 128;
+const POINTER_FLAGS: u32 = 0x1f;
 const SAMPLER_BYTES: u64 = 4 * SamplerState::LENGTH as u64;
 
 pub struct Resources<'a> {
     pub memory: &'a Memory,
+    pub target: Target,
     bases: Bases,
     binding_table: u64,
     sampler_table: u64,
@@ -38,6 +41,7 @@ impl<'a> Resources<'a> {
     pub fn new(gpu: &Gpu<'a>, state: &ShaderState) -> Self {
         Self {
             memory: gpu.memory,
+            target: gpu.target(),
             bases: gpu.bases,
             binding_table: state.binding_table,
             sampler_table: state.samplers,
@@ -59,19 +63,26 @@ impl<'a> Resources<'a> {
         ensure!(entry.is_multiple_of(64), "the binding table's entry, {entry:#x}, is not a multiple of 64");
         let words: [u32; RenderSurfaceState::LENGTH] = self.memory.state(self.bases.surface + u64::from(entry));
         ensure!(words != [0; RenderSurfaceState::LENGTH], "the surface is unbound: its entry points to no state");
-        Surface::new(&RenderSurfaceState::unpack(&words)?)
+        Surface::new(self.target, &RenderSurfaceState::unpack(self.target, &words)?)
     }
 
     /// Sampler `index` of the table at `pointer`, or of the stage's own.
     pub fn sampler(&self, pointer: Option<u32>, index: u8) -> Result<&Sampler> {
-        let offset = pointer.map_or(self.sampler_table, u64::from) + u64::from(index) * SAMPLER_BYTES;
+        let flagged =
+            self.target.machine().sampler_pointer_flags && pointer.is_some_and(|bits| bits & POINTER_FLAGS != 0);
+        ensure!(
+            !flagged,
+            "bits 0 to 4 of the header's sampler pointer are set or undefined: r0.3 has the scratch size there"
+        );
+        let offset = pointer.map_or(self.sampler_table, |bits| u64::from(bits & !POINTER_FLAGS))
+            + u64::from(index) * SAMPLER_BYTES;
         let number = offset.wrapping_sub(self.sampler_table) / SAMPLER_BYTES;
         let slot = self.samplers.get(number as usize);
         let slot =
             slot.ok_or_else(|| fault!("the header's sampler pointer is not in the stage's table, which r0.3 locates"))?;
         cached(slot, || {
             let words: [u32; SamplerState::LENGTH] = self.memory.state(self.bases.dynamic + offset);
-            let state = SamplerState::unpack(&words)?;
+            let state = SamplerState::unpack(self.target, &words)?;
             let border = self.memory.state(self.bases.dynamic + state.border_color_pointer);
             Sampler::new(state, border).map_err(|fault| fault.within(format_args!("sampler {number}")))
         })

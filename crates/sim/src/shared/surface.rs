@@ -1,5 +1,6 @@
-//! Where the texels of a linear surface lie (the Gen9 layouts of Mesa's `isl` documentation).
+//! Where the texels of a linear surface lie (the layouts of Mesa's `isl` documentation).
 
+use tepui_isa::Target;
 use tepui_isa::state::{Format, RenderSurfaceState, SurfaceType, TileMode, Usage};
 
 use crate::Memory;
@@ -18,6 +19,10 @@ pub struct Level {
     /// Width, height, and depth or layers. A cube has a layer for each face.
     pub size: [u32; 3],
     address: u64,
+    /// Log2 of the slices that lie side by side.
+    across: u32,
+    /// The bytes from a slice to the one beside it, and to the one under it.
+    slice_steps: [u64; 2],
 }
 
 pub struct Surface {
@@ -25,12 +30,13 @@ pub struct Surface {
     pub codec: Codec,
     pub samples: u32,
     levels: [Level; LEVELS],
-    /// The bytes from a texel to the next in x, in y, and in the next slice.
-    steps: [u64; 3],
+    /// The bytes from a texel to the next in x and in y.
+    steps: [u64; 2],
+    target: Target,
 }
 
 impl Surface {
-    pub fn new(state: &RenderSurfaceState) -> Result<Self> {
+    pub fn new(target: Target, state: &RenderSurfaceState) -> Result<Self> {
         let (format, kind) = (state.surface_format, state.surface_type);
         let (texel, pitch) = (u64::from(format.bytes()), u64::from(state.surface_pitch) + 1);
         let mut surface = Self {
@@ -38,11 +44,8 @@ impl Surface {
             codec: Codec::new(format),
             samples: 1 << state.number_of_multisamples,
             levels: [Level::default(); LEVELS],
-            steps: [
-                texel,
-                pitch,
-                4 * u64::from(state.surface_qpitch) * if kind == SurfaceType::D1 { texel } else { pitch },
-            ],
+            steps: [texel, pitch],
+            target,
         };
         if kind == SurfaceType::Null {
             return Ok(surface);
@@ -52,23 +55,29 @@ impl Surface {
         let address = canonical(state.surface_base_address);
         if kind == SurfaceType::Buffer {
             let elements = (state.width & 0x7f | state.height << 7 | state.depth << 21).saturating_add(1);
-            (surface.levels[0], surface.steps[0]) = (Level { size: [elements, 1, 1], address }, pitch);
+            (surface.levels[0], surface.steps[0]) =
+                (Level { size: [elements, 1, 1], address, ..Level::default() }, pitch);
         } else {
             let row = u64::from(state.width + 1) * texel;
-            ensure!(
-                kind == SurfaceType::D1 || row <= pitch,
-                "{NAME}: the pitch is {pitch} bytes, and a row takes {row}"
-            );
-            surface.lay_out(address);
+            let uniform = target.machine().uniform_surface_layout;
+            let is_line = uniform && kind == SurfaceType::D1;
+            ensure!(is_line || row <= pitch, "{NAME}: the pitch is {pitch} bytes, and a row takes {row}");
+            if kind == SurfaceType::D3 && !uniform {
+                surface.lay_out_volume(address)?;
+            } else {
+                surface.lay_out(address, is_line);
+            }
         }
         Ok(surface)
     }
 
-    /// Level 1 lies under level 0, level 2 to its right, and each of the rest under the one before.
-    fn lay_out(&mut self, base: u64) {
+    /// Level 1 lies under level 0, level 2 to its right, and each of the rest under the one before. Those of a line
+    /// lie side by side.
+    fn lay_out(&mut self, base: u64, is_line: bool) {
         let state = &self.state;
         let faces = if state.surface_type == SurfaceType::Cube { 6 } else { 1 };
-        let base = base + u64::from(state.minimum_array_element * self.samples) * self.steps[2];
+        let slice = 4 * u64::from(state.surface_qpitch) * self.steps[usize::from(!is_line)];
+        let base = base + u64::from(state.minimum_array_element * self.samples) * slice;
         let (mut x, mut y) = (0, 0);
         for (index, level) in self.levels.iter_mut().enumerate() {
             let minified = |less_one: u32| ((less_one + 1) >> index).max(1);
@@ -76,13 +85,31 @@ impl Surface {
             let depth =
                 if state.surface_type == SurfaceType::D3 { minified(state.depth) } else { (state.depth + 1) * faces };
             let address = base + u64::from(x) * self.steps[0] + u64::from(y) * self.steps[1];
-            *level = Level { size: [width, height, depth], address };
-            match (state.surface_type, index) {
-                (SurfaceType::D1, _) => x += width.next_multiple_of(LINE_ALIGNMENT),
-                (_, 1) => x += width.next_multiple_of(2 << state.surface_horizontal_alignment),
+            *level = Level { size: [width, height, depth], address, across: 0, slice_steps: [0, slice] };
+            match index {
+                _ if is_line => x += width.next_multiple_of(LINE_ALIGNMENT),
+                1 => x += width.next_multiple_of(2 << state.surface_horizontal_alignment),
                 _ => y += height.next_multiple_of(2 << state.surface_vertical_alignment),
             }
         }
+    }
+
+    /// Each level lies under the one before, with twice as many slices in a row.
+    fn lay_out_volume(&mut self, base: u64) -> Result {
+        let (state, mut address) = (&self.state, base);
+        for (across, level) in (0..).zip(&mut self.levels) {
+            let size = [state.width, state.height, state.depth].map(|less_one| ((less_one + 1) >> across).max(1));
+            let alignments = [state.surface_horizontal_alignment, state.surface_vertical_alignment];
+            let slice_steps =
+                [0, 1].map(|axis| u64::from(size[axis].next_multiple_of(2 << alignments[axis])) * self.steps[axis]);
+            *level = Level { size, address, across, slice_steps };
+            address += u64::from(size[2].div_ceil(1 << across)) * slice_steps[1];
+        }
+        let skipped = u64::from(state.minimum_array_element);
+        let at_top = skipped == 0 || state.mip_count_lod + state.surface_min_lod == 0;
+        ensure!(at_top, "{NAME}: a first slice in a smaller level of a 3D surface is not modelled");
+        self.levels[0].address += skipped * self.levels[0].slice_steps[1];
+        Ok(())
     }
 
     pub fn kind(&self) -> SurfaceType {
@@ -92,7 +119,7 @@ impl Surface {
     pub fn require(&self, usage: Usage, purpose: &str) -> Result {
         let format = self.state.surface_format;
         ensure!(
-            self.kind() == SurfaceType::Null || format.allows(usage),
+            self.kind() == SurfaceType::Null || format.allows(self.target, usage),
             "the format {} cannot be {purpose}",
             format.name()
         );
@@ -142,7 +169,9 @@ impl Surface {
     pub fn address(&self, level: &Level, [x, y, z]: [u32; 3], sample: u32) -> Option<u64> {
         let inside = x < level.size[0] && y < level.size[1] && z < level.size[2] && sample < self.samples;
         let [x, y, slice] = [x, y, z.wrapping_mul(self.samples).wrapping_add(sample)].map(u64::from);
-        inside.then(|| level.address + x * self.steps[0] + y * self.steps[1] + slice * self.steps[2])
+        let (row, [beside, under]) = (slice >> level.across, level.slice_steps);
+        let start = || level.address + (slice - (row << level.across)) * beside + row * under;
+        inside.then(|| start() + x * self.steps[0] + y * self.steps[1])
     }
 
     /// The texel at `address`, or without one what a read outside the surface gives.

@@ -97,8 +97,15 @@ fn batch(mask: u32) -> Result<Vec<u32>, Box<dyn Error>> {
         bottom_execution_mask: u32::MAX,
         ..Default::default()
     };
-    Ok([&select.pack()?[..], &vfe.pack()?, &push.pack()?, &load.pack()?, &walker.pack()?, &MiBatchBufferEnd {}.pack()?]
-        .concat())
+    Ok([
+        &select.pack(Target::Skl)?[..],
+        &vfe.pack(Target::Skl)?,
+        &push.pack(Target::Skl)?,
+        &load.pack(Target::Skl)?,
+        &walker.pack(Target::Skl)?,
+        &MiBatchBufferEnd {}.pack(Target::Skl)?,
+    ]
+    .concat())
 }
 
 pub fn run(sequence: &[Inst], before: &State) -> Result<State, Box<dyn Error>> {
@@ -112,7 +119,7 @@ pub fn run(sequence: &[Inst], before: &State) -> Result<State, Box<dyn Error>> {
     let mut memory = Memory::new();
     memory.write(CODE, &encode_kernel(Target::Skl, &kernel(sequence))?);
     memory.write(PUSH_DATA, &[&before.bytes[..], &bytes(&before.flags)].concat());
-    memory.write(DESCRIPTOR, &bytes(&descriptor.pack()?));
+    memory.write(DESCRIPTOR, &bytes(&descriptor.pack(Target::Skl)?));
     memory.write(BATCH, &bytes(&batch(before.mask)?));
     tepui_sim::run(&mut memory, BATCH, &Options { parallel: false, ..Default::default() })?;
     let length = before.bytes.len();

@@ -39,7 +39,7 @@ impl Dispatch {
     }
 
     pub fn build(mut self) -> Image {
-        let (threads, text) = (self.more_threads + 1, self.text());
+        let (target, threads, text) = (self.image.target, self.more_threads + 1, self.text());
         self.inputs.resize(self.inputs.len().next_multiple_of(8), 0);
         let pushed: Vec<_> = (0..threads).flat_map(|thread| [&[thread; 8], &self.inputs[..]].concat()).collect();
         let image = &mut self.image;
@@ -48,7 +48,7 @@ impl Dispatch {
         image.bind(&[&[output], &self.surfaces[..]].concat());
         let descriptor = InterfaceDescriptor {
             kernel_start_pointer: image.kernel(&text),
-            sampler_state_pointer: image.add(&self.sampler.pack().unwrap()),
+            sampler_state_pointer: image.add(&self.sampler.pack(target).unwrap()),
             binding_table_pointer: BINDING_TABLE,
             threads_in_group: threads,
             constant_urb_entry_read_length: 1 + self.inputs.len() as u32 / 8,
@@ -65,7 +65,7 @@ impl Dispatch {
         };
         let load = MediaInterfaceDescriptorLoad {
             interface_descriptor_total_length: 32,
-            interface_descriptor_data_start_address: image.add(&descriptor.pack().unwrap()),
+            interface_descriptor_data_start_address: image.add(&descriptor.pack(target).unwrap()),
         };
         let walker = GpgpuWalker {
             simd_size: self.simd,
@@ -77,8 +77,20 @@ impl Dispatch {
             bottom_execution_mask: u32::MAX,
             ..Default::default()
         };
-        let (state, end) = ([push.pack().unwrap(), load.pack().unwrap()].concat(), MiBatchBufferEnd {}.pack().unwrap());
-        image.add(&[&select.pack().unwrap()[..], &vfe.pack().unwrap(), &state, &walker.pack().unwrap(), &end].concat());
+        let (state, end) = (
+            [&push.pack(target).unwrap()[..], &load.pack(target).unwrap()].concat(),
+            MiBatchBufferEnd {}.pack(target).unwrap(),
+        );
+        image.add(
+            &[
+                &select.pack(target).unwrap()[..],
+                &vfe.pack(target).unwrap(),
+                &state,
+                &walker.pack(target).unwrap(),
+                &end,
+            ]
+            .concat(),
+        );
         self.image
     }
 }

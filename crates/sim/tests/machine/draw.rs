@@ -1,5 +1,6 @@
 //! A draw around a piece of pixel shader.
 
+use tepui_isa::Target;
 use tepui_isa::message::{ColorLayout, Kind};
 use tepui_isa::state::*;
 
@@ -8,8 +9,15 @@ use crate::image::{BINDING_TABLE, Image, OUTPUT, bits, send, surface};
 /// A position in clip space, and one attribute, which is also the first four distances.
 pub type Vertex = [f32; 8];
 
-pub const WRITE: Kind =
-    Kind::RenderTargetWrite { surface: 0, layout: ColorLayout::Simd8, high: false, last: true, per_sample: false };
+pub const WRITE: Kind = Kind::RenderTargetWrite {
+    surface: 0,
+    layout: ColorLayout::Simd8,
+    high: false,
+    last: true,
+    per_sample: false,
+    index: 0,
+    first_alpha: false,
+};
 /// Interpolates the attribute's x into red.
 const SMOOTH: &str = "pln (8) r120:f r10<0;1,0>:f r2<8;8,1>:f";
 
@@ -17,6 +25,7 @@ const SMOOTH: &str = "pln (8) r120:f r10<0;1,0>:f r2<8;8,1>:f";
 /// on and the attribute from `r10` on.
 #[derive(Default)]
 pub struct Draw {
+    pub target: Target,
     pub topology: Topology,
     pub vertices: Vec<Vertex>,
     pub pixel_shader: String,
@@ -89,13 +98,13 @@ impl Draw {
         ] = [ComponentControl::Source; 4];
         Ok([
             &[VertexBuffer::header(1)][..],
-            &buffer.pack()?,
+            &buffer.pack(self.target)?,
             &[VertexElement::header(2)],
-            &element.pack()?,
-            &VertexElement { source_element_offset: 16, ..element }.pack()?,
-            &VfTopology { primitive_topology_type: self.topology }.pack()?,
-            &self.urb.pack(Stage::Vs)?,
-            &Vs { kernel_start_pointer: image.kernel(&(copies + &write)), ..self.vs }.pack()?,
+            &element.pack(self.target)?,
+            &VertexElement { source_element_offset: 16, ..element }.pack(self.target)?,
+            &VfTopology { primitive_topology_type: self.topology }.pack(self.target)?,
+            &self.urb.pack(self.target, Stage::Vs)?,
+            &Vs { kernel_start_pointer: image.kernel(&(copies + &write)), ..self.vs }.pack(self.target)?,
         ]
         .concat())
     }
@@ -103,41 +112,50 @@ impl Draw {
     fn pixel_packets(&self, image: &mut Image) -> Result<Vec<u32>, StateError> {
         let mut viewport = SfClipViewport { m00: 2.0, m11: 2.0, m22: 1.0, m30: 2.0, m31: 2.0, ..Default::default() };
         (viewport.x_max_viewport, viewport.y_max_viewport) = (3.0, 3.0);
-        let blend_state_pointer = image.add(&[&[0][..], &self.blend.pack()?].concat());
+        let blend_state_pointer = image.add(&[&[0][..], &self.blend.pack(self.target)?].concat());
         image.bind(&[RenderSurfaceState {
             number_of_multisamples: self.samples,
             ..surface(SurfaceType::D2, Format::R32_FLOAT, [4, 4, 1], OUTPUT)
         }]);
         Ok([
-            &ViewportStatePointersSfClip { sf_clip_viewport_pointer: image.add(&viewport.pack()?) }.pack()?[..],
-            &ViewportStatePointersCc { cc_viewport_pointer: image.add(&bits(&[0.0, 1.0])) }.pack()?,
-            &BlendStatePointers { blend_state_pointer_valid: true, blend_state_pointer }.pack()?,
+            &ViewportStatePointersSfClip { sf_clip_viewport_pointer: image.add(&viewport.pack(self.target)?) }
+                .pack(self.target)?[..],
+            &ViewportStatePointersCc { cc_viewport_pointer: image.add(&bits(&[0.0, 1.0])) }.pack(self.target)?,
+            &BlendStatePointers { blend_state_pointer_valid: true, blend_state_pointer }.pack(self.target)?,
             &CcStatePointers { color_calc_state_pointer_valid: true, color_calc_state_pointer: image.add(&[0; 6]) }
-                .pack()?,
-            &BindingTablePointers { pointer: BINDING_TABLE }.pack(Stage::Ps)?,
-            &Multisample { number_of_multisamples: self.samples, pixel_location: false }.pack()?,
-            &SampleMask { sample_mask: 0xffff }.pack()?,
-            &self.clip.pack()?,
-            &self.sf.pack()?,
-            &self.raster.pack()?,
-            &self.sbe.pack()?,
-            &self.wm.pack()?,
-            &Ps { kernel_start_pointer_0: image.kernel(&self.pixel_shader), ..self.ps }.pack()?,
-            &self.extra.pack()?,
-            &PsBlend { has_writeable_rt: true, ..Default::default() }.pack()?,
+                .pack(self.target)?,
+            &BindingTablePointers { pointer: BINDING_TABLE }.pack(self.target, Stage::Ps)?,
+            &Multisample { number_of_multisamples: self.samples, pixel_location: false }.pack(self.target)?,
+            &SampleMask { sample_mask: 0xffff }.pack(self.target)?,
+            &self.clip.pack(self.target)?,
+            &self.sf.pack(self.target)?,
+            &self.raster.pack(self.target)?,
+            &self.sbe.pack(self.target)?,
+            &self.wm.pack(self.target)?,
+            &Ps { kernel_start_pointer_0: image.kernel(&self.pixel_shader), ..self.ps }.pack(self.target)?,
+            &self.extra.pack(self.target)?,
+            &PsBlend { has_writeable_rt: true, ..Default::default() }.pack(self.target)?,
         ]
         .concat())
     }
 
     pub fn build(&self) -> Image {
-        let mut image = Image::default();
+        let mut image = Image { target: self.target, ..Image::default() };
         let state = [self.vertex_packets(&mut image).unwrap(), self.pixel_packets(&mut image).unwrap()].concat();
         let draw = Primitive {
             vertex_count_per_instance: self.vertices.len() as u32,
             instance_count: 1,
             ..Default::default()
         };
-        image.add(&[&state[..], &self.more, &draw.pack().unwrap(), &MiBatchBufferEnd {}.pack().unwrap()].concat());
+        image.add(
+            &[
+                &state[..],
+                &self.more,
+                &draw.pack(self.target).unwrap(),
+                &MiBatchBufferEnd {}.pack(self.target).unwrap(),
+            ]
+            .concat(),
+        );
         image
     }
 }

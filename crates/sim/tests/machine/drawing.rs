@@ -82,7 +82,7 @@ pub fn with_depth(mut draw: Draw) -> Draw {
     (buffer.surface_base_address, buffer.surface_pitch, buffer.width, buffer.height) = (2 * OUTPUT, 7, 3, 3);
     let mut tests = WmDepthStencil { depth_test_function: CompareFunction::Greater, ..Default::default() };
     (tests.depth_test_enable, tests.depth_buffer_write_enable) = (true, true);
-    draw.more = [&buffer.pack().unwrap()[..], &tests.pack().unwrap()].concat();
+    draw.more = [&buffer.pack(draw.target).unwrap()[..], &tests.pack(draw.target).unwrap()].concat();
     draw
 }
 
@@ -117,7 +117,9 @@ fn the_stencil_counts_layers() {
     };
     (tests.stencil_test_enable, tests.stencil_buffer_write_enable, tests.stencil_test_mask, tests.stencil_write_mask) =
         (true, true, 255, 255);
-    draw.more = [&size.pack().unwrap()[..], &buffer.pack().unwrap(), &tests.pack().unwrap()].concat();
+    draw.more =
+        [&size.pack(draw.target).unwrap()[..], &buffer.pack(draw.target).unwrap(), &tests.pack(draw.target).unwrap()]
+            .concat();
     assert_eq!(draw.build().floats(4), [1.0, 1.0, 2.0, 2.0]);
 }
 
@@ -129,6 +131,8 @@ fn blending_sees_earlier_primitives_and_the_second_source() {
     (draw.blend.source_blend_factor, draw.blend.destination_blend_factor) =
         (BlendFactor::One, BlendFactor::InvSrc1Color);
     let dual = Kind::RenderTargetWrite {
+        index: 0,
+        first_alpha: false,
         surface: 0,
         layout: ColorLayout::Simd8DualLow,
         high: false,

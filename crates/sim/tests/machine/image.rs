@@ -12,6 +12,7 @@ pub const OUTPUT: u64 = 0x100_0000;
 
 #[derive(Clone, Default)]
 pub struct Image {
+    pub target: Target,
     /// The batch is the last.
     pub blocks: Vec<(u64, Vec<u32>)>,
 }
@@ -25,14 +26,14 @@ impl Image {
     }
 
     pub fn kernel(&mut self, text: &str) -> u64 {
-        let parsed = Assembly::parse(Target::Skl, text, Compaction::Automatic);
-        let code = parsed.and_then(|assembly| assembly.encode(Target::Skl));
+        let parsed = Assembly::parse(self.target, text, Compaction::Automatic);
+        let code = parsed.and_then(|assembly| assembly.encode(self.target));
         let code = code.unwrap_or_else(|error| panic!("{error}: {}", &text[error.span.clone()]));
         self.add(&code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect::<Vec<_>>())
     }
 
     pub fn bind(&mut self, surfaces: &[RenderSurfaceState]) {
-        let table = surfaces.iter().map(|surface| self.add(&surface.pack().unwrap()) as u32).collect();
+        let table = surfaces.iter().map(|surface| self.add(&surface.pack(self.target).unwrap()) as u32).collect();
         self.blocks.push((BINDING_TABLE, table));
     }
 
@@ -41,7 +42,11 @@ impl Image {
         for (address, words) in &self.blocks {
             memory.write(*address, &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
         }
-        let stats = tepui_sim::run(&mut memory, self.blocks.last().unwrap().0, options)?;
+        let stats = tepui_sim::run(
+            &mut memory,
+            self.blocks.last().unwrap().0,
+            &Options { target: self.target, ..options.clone() },
+        )?;
         Ok((memory, stats))
     }
 

@@ -65,10 +65,9 @@ fn explain_takes_an_instruction_or_a_rule() {
 }
 
 #[test]
-fn targets_say_what_they_can_do() {
+fn targets_are_listed_and_others_refused() {
     let folder = Folder::new();
-    assert!(folder.tepui("targets").quiet().contains("skl: every command\n    Skylake"));
-    folder.tepui("compile --target tgl any.comp").says(2, &["only skl can be compiled for"]);
+    assert!(folder.tepui("targets").quiet().contains("skl\n    Skylake"));
     folder.tepui("disasm --target glk any.bin").says(2, &["Gemini Lake is not supported"]);
     folder.tepui("disasm --target icl any.bin").says(2, &["bdw, skl and tgl"]);
 }

@@ -104,13 +104,13 @@ impl Values<'_> {
     }
 }
 
-pub fn make_up(shaders: &[Shader], key: &Key, values: &mut Values) -> Result<World, Error> {
+pub fn make_up(shaders: &[Shader], target: tepui_isa::Target, key: &Key, values: &mut Values) -> Result<World, Error> {
     let fields: Vec<_> =
         shaders.iter().flat_map(|shader| usage::fields(shader).into_iter().map(move |f| (shader, f))).collect();
     let fields_in = |wanted: &dyn Fn(&Shader, Space) -> bool| -> Vec<Field> {
         fields.iter().filter(|(shader, field)| wanted(shader, field.space)).map(|(_, field)| *field).collect()
     };
-    let mut world = World::default();
+    let mut world = World::new(target);
     let push_bytes = shaders.iter().map(|shader| shader.push_bytes as usize).max().unwrap_or(0);
     world.bindings.push_constants = values.buffer(push_bytes, fields_in(&|_, space| space == Space::Push));
     if fields.iter().any(|(_, field)| field.meaning == Meaning::Address) {

@@ -94,7 +94,7 @@ impl Program {
         let options = Options { target, optimize, exact: true, simd: Some(simd), verify: true, ..Options::default() };
         let programs = tepui_intel::compile(vec![translate(&spirv, optimize)?], &options)?;
         let (plain, mut world) =
-            (reference::prepare(&translate(&spirv, false)?, simd.lanes())?, self.world(&written.arrays)?);
+            (reference::prepare(&translate(&spirv, false)?, simd.lanes())?, self.world(target, &written.arrays)?);
         let comparison =
             crate::compare_dispatch(&plain, &programs, &mut world, &options, self.groups(), &[Reading::Machine])?;
         comparison.first.map_or(Ok(()), |difference| Err(difference.to_string().into()))
@@ -104,8 +104,8 @@ impl Program {
         [self.workgroups, 1, 1]
     }
 
-    fn world(&self, arrays: &[usize]) -> Result<World, crate::Error> {
-        let mut world = World::default();
+    fn world(&self, target: Target, arrays: &[usize]) -> Result<World, crate::Error> {
+        let mut world = World::new(target);
         for (&index, array) in arrays.iter().map(|index| (index, &self.arrays[*index])) {
             let mut bytes = vec![0; (self.elements(array) * array.stride()).next_multiple_of(32) as usize];
             let elements =

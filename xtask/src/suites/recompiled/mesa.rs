@@ -6,8 +6,11 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use tepui_driver::{Bindings, Buffer, Framebuffer, Indices, Memory, Resource, Sampler, VertexAttribute};
 use tepui_intel::Descriptor;
+use tepui_isa::Target;
 use tepui_isa::state::*;
 
+/// Only its captures are read back.
+const TARGET: Target = Target::Skl;
 const ADDRESS_MASK: u64 = (1 << 48) - 1;
 const PUSH_CONSTANT_BYTES: usize = 128;
 
@@ -167,16 +170,16 @@ impl<'a> Commands<'a> {
     }
 
     fn bases(&self) -> Result<StateBaseAddress> {
-        Ok(StateBaseAddress::unpack(self.last(StateBaseAddress::OPCODE)?)?)
+        Ok(StateBaseAddress::unpack(TARGET, self.last(StateBaseAddress::OPCODE)?)?)
     }
 
     /// For each stage: where its binding table is, how long it is, and where its samplers are.
     fn tables(&self) -> Result<Vec<(u64, u32, u64)>> {
         if let Ok(load) = self.last(MediaInterfaceDescriptorLoad::OPCODE) {
-            let offset = MediaInterfaceDescriptorLoad::unpack(load)?.interface_descriptor_data_start_address;
+            let offset = MediaInterfaceDescriptorLoad::unpack(TARGET, load)?.interface_descriptor_data_start_address;
             let words =
                 self.memory.words(self.bases()?.dynamic_state_base_address + offset, InterfaceDescriptor::LENGTH);
-            let own = InterfaceDescriptor::unpack(&words)?;
+            let own = InterfaceDescriptor::unpack(TARGET, &words)?;
             // The count is one more than the table has.
             return Ok(vec![(
                 own.binding_table_pointer,
@@ -185,11 +188,11 @@ impl<'a> Commands<'a> {
             )]);
         }
         let counts = [
-            Vs::unpack(self.last(Vs::OPCODE)?)?.binding_table_entry_count,
-            Hs::unpack(self.last(Hs::OPCODE)?)?.binding_table_entry_count,
-            Ds::unpack(self.last(Ds::OPCODE)?)?.binding_table_entry_count,
-            Gs::unpack(self.last(Gs::OPCODE)?)?.binding_table_entry_count,
-            Ps::unpack(self.last(Ps::OPCODE)?)?.binding_table_entry_count,
+            Vs::unpack(TARGET, self.last(Vs::OPCODE)?)?.binding_table_entry_count,
+            Hs::unpack(TARGET, self.last(Hs::OPCODE)?)?.binding_table_entry_count,
+            Ds::unpack(TARGET, self.last(Ds::OPCODE)?)?.binding_table_entry_count,
+            Gs::unpack(TARGET, self.last(Gs::OPCODE)?)?.binding_table_entry_count,
+            Ps::unpack(TARGET, self.last(Ps::OPCODE)?)?.binding_table_entry_count,
         ];
         let pointer = |stage_of, stage| self.of_stage(stage_of, stage).map_or(0, |words| words[1].into());
         let table = |(stage, count)| {
@@ -210,13 +213,14 @@ impl<'a> Commands<'a> {
         for (table, count, mut next_sampler) in self.tables()? {
             for entry in surface_state(table, count as usize) {
                 // Mesa leaves a slot that the kernel does not use unset.
-                let Ok(surface) = RenderSurfaceState::unpack(&surface_state(entry.into(), RenderSurfaceState::LENGTH))
+                let Ok(surface) =
+                    RenderSurfaceState::unpack(TARGET, &surface_state(entry.into(), RenderSurfaceState::LENGTH))
                 else {
                     continue;
                 };
                 let (address, mut sampler) = (surface.surface_base_address & ADDRESS_MASK, Sampler::default());
                 if is_texture(address) && surface.surface_type != SurfaceType::Buffer {
-                    sampler.state = SamplerState::unpack(&dynamic_state(next_sampler, SamplerState::LENGTH))?;
+                    sampler.state = SamplerState::unpack(TARGET, &dynamic_state(next_sampler, SamplerState::LENGTH))?;
                     sampler.border.copy_from_slice(&dynamic_state(sampler.state.border_color_pointer, 4));
                     next_sampler += 4 * SamplerState::LENGTH as u64;
                 }
@@ -229,13 +233,14 @@ impl<'a> Commands<'a> {
     /// Mesa pushes them first, from their start.
     fn push_constants(&self) -> Result<Vec<u8>> {
         let address = match self.last(MediaCurbeLoad::OPCODE) {
-            Ok(load) => {
-                Some(self.bases()?.dynamic_state_base_address + MediaCurbeLoad::unpack(load)?.curbe_data_start_address)
-            }
+            Ok(load) => Some(
+                self.bases()?.dynamic_state_base_address
+                    + MediaCurbeLoad::unpack(TARGET, load)?.curbe_data_start_address,
+            ),
             Err(_) => {
                 let constants = Stage::ALL
                     .into_iter()
-                    .filter_map(|stage| Constant::unpack(self.of_stage(Constant::stage, stage)?).ok());
+                    .filter_map(|stage| Constant::unpack(TARGET, self.of_stage(Constant::stage, stage)?).ok());
                 constants.flat_map(|constant| constant.buffers).find(|&address| address != 0)
             }
         };
@@ -248,17 +253,17 @@ impl<'a> Commands<'a> {
         let launches: Vec<_> = self.all(GpgpuWalker::OPCODE).chain(self.all(Primitive::OPCODE)).collect();
         let [launch] = launches[..] else { bail!("the batch has {} draws and dispatches", launches.len()) };
         if packet_opcode(launch[0]) == GpgpuWalker::OPCODE {
-            let walker = GpgpuWalker::unpack(launch)?;
+            let walker = GpgpuWalker::unpack(TARGET, launch)?;
             return Ok(Work::Dispatch([
                 walker.thread_group_id_x_dimension,
                 walker.thread_group_id_y_dimension,
                 walker.thread_group_id_z_dimension,
             ]));
         }
-        let (primitive, first) = (Primitive::unpack(launch)?, colors.first().context("a draw has no target")?);
+        let (primitive, first) = (Primitive::unpack(TARGET, launch)?, colors.first().context("a draw has no target")?);
         let (mut indices, mut base_vertex) = (None, primitive.start_vertex_location as i32);
         if primitive.vertex_access_type {
-            let buffer = IndexBuffer::unpack(self.last(IndexBuffer::OPCODE)?)?;
+            let buffer = IndexBuffer::unpack(TARGET, self.last(IndexBuffer::OPCODE)?)?;
             let data = Buffer { address: buffer.buffer_starting_address, bytes: buffer.buffer_size };
             indices = Some(Indices { data, format: buffer.index_format, first: primitive.start_vertex_location });
             base_vertex = primitive.base_vertex_location;
@@ -271,9 +276,9 @@ impl<'a> Commands<'a> {
                 depth: None,
                 stencil: None,
             },
-            raster: Raster::unpack(self.last(Raster::OPCODE)?)?,
+            raster: Raster::unpack(TARGET, self.last(Raster::OPCODE)?)?,
             attributes: self.attributes()?,
-            topology: VfTopology::unpack(self.last(VfTopology::OPCODE)?)?.primitive_topology_type,
+            topology: VfTopology::unpack(TARGET, self.last(VfTopology::OPCODE)?)?.primitive_topology_type,
             indices,
             base_vertex,
             primitive,
@@ -287,7 +292,7 @@ impl<'a> Commands<'a> {
         let steps: Vec<_> = self.all(VfInstancing::OPCODE).map(VfInstancing::unpack).collect::<Result<_, _>>()?;
         let mut attributes = Vec::new();
         for (words, location) in self.last(VertexElement::OPCODE)?[1..].chunks(VertexElement::LENGTH).zip(0..) {
-            let element = VertexElement::unpack(words)?;
+            let element = VertexElement::unpack(TARGET, words)?;
             let Some(buffer) = buffers.iter().rfind(|own| own.vertex_buffer_index == element.vertex_buffer_index)
             else {
                 continue;

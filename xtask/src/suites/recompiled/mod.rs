@@ -78,7 +78,7 @@ fn check(context: &Context, folder: &Path, shaders: &[(Stage, String)], mut opti
         options.key.color_targets = Some(call.framebuffer.colors.len() as u32);
         options.key.patch_vertices = call.topology.patch_points().map(u32::from);
     }
-    let pipeline = Pipeline::load(&mut memory, &mut Heap::default(), compile(shaders, &options)?)?;
+    let pipeline = Pipeline::load(&mut memory, &mut Heap::new(options.target), compile(shaders, &options)?)?;
     let batch = match work {
         Work::Dispatch(groups) => pipeline.dispatch(&mut memory, &bindings, groups)?,
         Work::Draw(call) => {

@@ -134,8 +134,8 @@ impl<'a> PixelStage<'a> {
             kernel,
             wm,
             extra,
-            samples: state.sample_positions()?,
-            tests: Tests::new(gpu.memory, state)?,
+            samples: state.sample_positions(gpu.target())?,
+            tests: Tests::new(gpu, state)?,
             tests_early,
         })
     }

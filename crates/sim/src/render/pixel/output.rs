@@ -7,7 +7,7 @@ use super::Pixels;
 use crate::fault::{Result, bail, ensure, fault};
 use crate::render::blend::MAX_TARGETS;
 use crate::shared::{Call, Surface};
-use crate::word::{LANES, Lanes, Word, low_bits, ones};
+use crate::word::{LANES, Lanes, Word, all_if, low_bits, ones};
 
 /// In dword 0 of the header.
 const SOURCE0_ALPHA: u32 = 1 << 11;
@@ -32,22 +32,33 @@ struct Layout {
 }
 
 impl<'a> Pixels<'a> {
-    fn layout(&self, call: &Call, colors: ColorLayout, high: bool) -> Result<Layout> {
+    fn layout(&self, call: &Call, colors: ColorLayout) -> Result<Layout> {
+        let Kind::RenderTargetWrite { high, index, first_alpha, .. } = call.kind() else {
+            bail!("not a render target write")
+        };
+        let (extra, headerless) =
+            (&self.stage.extra, self.kernel.launcher.gpu.target().machine().headerless_target_writes);
         let half = if high { LANES } else { 0 };
         let first = half + if colors == ColorLayout::Simd8DualHigh { 8 } else { 0 };
         let step = if matches!(colors, ColorLayout::Simd16 | ColorLayout::Simd16Replicated) { 2 } else { 1 };
         let dual = matches!(colors, ColorLayout::Simd8DualLow | ColorLayout::Simd8DualHigh);
         let fits = first + 8 * step <= self.kernel.lanes && (dual || 8 * step == self.kernel.lanes.min(LANES));
         ensure!(fits, "a {colors} write of channels {first} and up does not suit a SIMD{} thread", self.kernel.lanes);
-        ensure!(!dual || call.has_header(), "a dual-source write needs a header");
-        let (mut flags, mut blend_index, mut enabled) = (0, 0, u32::MAX);
+        ensure!(!dual || headerless || call.has_header(), "a dual-source write needs a header");
+        let mut flags = all_if(first_alpha) & SOURCE0_ALPHA | all_if(extra.computes_stencil) & STENCIL;
+        let (mut blend_index, mut enabled) = (usize::from(index), u32::MAX);
         if call.has_header() {
             self.check_positions(call, half)?;
             flags = call.header(0, SOURCE0_ALPHA | STENCIL, "set of flags")?;
             blend_index = call.header(2, MAX_TARGETS as u32 - 1, "render target index")? as usize;
+            let idle = flags & SOURCE0_ALPHA == 0 && !first_alpha && blend_index == 0 && index == 0;
+            ensure!(
+                idle || !headerless,
+                "a write that names a blend state or sends the first alpha must have no header"
+            );
             enabled = call.header(15, self.lit >> half & 0xffff, "pixel mask")? << half;
         }
-        let (extra, mut next) = (&self.stage.extra, 0);
+        let mut next = 0;
         let mut take = |present: bool, registers: usize| {
             next += if present { registers } else { 0 };
             present.then(|| next - registers)
@@ -89,12 +100,12 @@ impl<'a> Pixels<'a> {
     }
 
     pub(super) fn write_target(&mut self, call: &Call) -> Result {
-        let Kind::RenderTargetWrite { surface, layout: colors, high, last, per_sample } = call.kind() else {
+        let Kind::RenderTargetWrite { surface, layout: colors, last, per_sample, .. } = call.kind() else {
             bail!("not a render target write")
         };
         ensure!(!per_sample, "a write of one sample from a per-pixel thread is not modelled");
         ensure!(last || !call.route.ends_thread, "the write that ends the thread is not marked as the last target");
-        let (layout, surface) = (self.layout(call, colors, high)?, self.target(surface)?);
+        let (layout, surface) = (self.layout(call, colors)?, self.target(surface)?);
         let lit = self.lit >> layout.first & low_bits(8 * layout.step as u32);
         let lanes = lit & call.lanes & layout.enabled >> layout.first;
         ensure!(

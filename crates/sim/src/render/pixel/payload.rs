@@ -1,4 +1,4 @@
-//! The registers that a pixel thread starts with on Gen9.
+//! The registers that a pixel thread starts with.
 
 use tepui_isa::state::{PixelLocation, Ps};
 
@@ -17,12 +17,12 @@ impl Pixels<'_> {
         let payload =
             &mut thread.start(&kernel.launcher.shader, if kernel.packet.vector_mask_enable { whole } else { self.lit });
         payload.masks(self.lit, whole);
-        payload.header(
-            0,
-            u32::from(setup.topology.0) | u32::from(setup.back_facing) << 15 | setup.layer << 16 | setup.viewport << 27,
-        );
         let halves = || (0..kernel.lanes).step_by(LANES);
         halves().try_for_each(|first| payload.push_words(&self.positions(first)))?;
+        payload.header(
+            kernel.launcher.gpu.target().machine().primitive_dword,
+            u32::from(setup.topology.0) | u32::from(setup.back_facing) << 15 | setup.layer << 16 | setup.viewport << 27,
+        );
         for first in halves() {
             self.push_values(payload, first)?;
         }

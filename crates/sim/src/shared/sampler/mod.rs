@@ -17,7 +17,7 @@ use super::{Call, Resources, Surface};
 use crate::Memory;
 use crate::fault::{Result, bail, ensure};
 use crate::texel::Texel;
-use crate::word::{LANES, Lanes, Word, each_lane, ones, sign_extend, vectorized};
+use crate::word::{LANES, Lanes, Word, all_if, each_lane, ones, sign_extend, vectorized};
 
 /// The most registers that a message can send.
 const MAX_LENGTH: usize = 11;
@@ -39,11 +39,13 @@ impl Header {
         }
         let controls = call.header(2, u32::MAX, "control word")?;
         ensure!(controls >> 18 == 0, "dword 2 of the header, {controls:#x}, has bits that are not modelled");
+        // Undefined bits count as set, so that they fault if a sampler is needed.
+        let pointer = call.dword(0, 3);
         Ok(Self {
             offsets: [8, 4, 0].map(|shift| sign_extend(controls >> shift, 4)),
             omitted: controls >> 12 & 0xf,
             gathered: (controls >> 16 & 3) as usize,
-            sampler_table: call.dword(0, 3).map(|bits| bits & !0x1f).defined().or(Some(u32::MAX)),
+            sampler_table: Some(pointer.bits | pointer.unknown | all_if(pointer.unknown > 0x1f)),
         })
     }
 }
@@ -59,7 +61,7 @@ pub fn serve(call: &mut Call, resources: &Resources) -> Result {
     let (expected, available) = (call.expected(), step * (4 - header.omitted.count_ones() as usize));
     let fits = expected > 0 && expected <= available && expected.is_multiple_of(step);
     ensure!(fits, "the message expects {expected} registers back, and the sampler returns {available}");
-    let parameters = Parameters::read(call, op, simd)?;
+    let parameters = Parameters::read(call, resources.target, op, simd)?;
     let request =
         Request { op, lanes: call.lanes, header: &header, parameters: &parameters, surface, memory: resources.memory };
     let channels = request.answer(resources, sampler).map_err(|fault| fault.within(format_args!("surface {index}")))?;

@@ -1,5 +1,6 @@
-//! The order of each sampler message's parameters on Gen9.
+//! The order of each sampler message's parameters.
 
+use tepui_isa::Target;
 use tepui_isa::message::SampleOp;
 
 use self::Parameter::*;
@@ -32,7 +33,7 @@ pub enum Parameter {
 
 const KINDS: usize = Mcs as usize + 1;
 
-fn order(op: SampleOp) -> &'static [Parameter] {
+fn order(target: Target, op: SampleOp) -> &'static [Parameter] {
     match op {
         SampleOp::Sample => &[U, V, R, ArrayIndex, MinLod],
         SampleOp::SampleB => &[Bias, U, V, R, ArrayIndex, MinLod],
@@ -48,7 +49,8 @@ fn order(op: SampleOp) -> &'static [Parameter] {
         SampleOp::Gather4PoC => &[Reference, U, V, OffsetU, OffsetV, R],
         SampleOp::ResInfo => &[Lod],
         SampleOp::SampleInfo => &[],
-        SampleOp::Ld => &[U, V, Lod, R],
+        SampleOp::Ld if target.machine().extended_sampler => &[U, V, Lod, R],
+        SampleOp::Ld => &[U, Lod, V, R],
         SampleOp::LdLz => &[U, V, R],
         SampleOp::LdMcs => &[U, V, R, Lod],
         SampleOp::Ld2dmsW => &[SampleIndex, Mcs, Mcs, U, V, R, Lod],
@@ -66,8 +68,8 @@ pub struct Parameters {
 }
 
 impl Parameters {
-    pub fn read(call: &Call, op: SampleOp, simd: u8) -> Result<Self> {
-        let (first, step, order) = (usize::from(call.has_header()), usize::from(simd / 8), order(op));
+    pub fn read(call: &Call, target: Target, op: SampleOp, simd: u8) -> Result<Self> {
+        let (first, step, order) = (usize::from(call.has_header()), usize::from(simd / 8), order(target, op));
         let registers = call.sent() - first;
         let fits = registers.is_multiple_of(step) && registers / step <= order.len().max(1);
         ensure!(fits, "{registers} registers are not the parameters of a SIMD{simd} {op}");

@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Outcome, Status};
 use crate::files;
-use crate::flags::AnyTargetFlag;
+use crate::flags::TargetFlag;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use tepui_isa::{Assembly, Compaction, SyntaxError};
@@ -18,11 +18,11 @@ pub struct Arguments {
     #[arg(long)]
     compact: bool,
     #[command(flatten)]
-    gpu: AnyTargetFlag,
+    gpu: TargetFlag,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { file, output, compact, gpu: AnyTargetFlag { target } } = arguments;
+    let Arguments { file, output, compact, gpu: TargetFlag { target } } = arguments;
     if output.is_none() && std::io::stdout().is_terminal() {
         return Err(Failure::usage("machine code is not for a terminal: name a file with -o"));
     }

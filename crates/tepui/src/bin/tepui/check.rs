@@ -1,7 +1,7 @@
 //! `tepui check`: holds assembly and kernels to the hardware's rules, and TGSI to its own.
 
 use crate::failure::{Failure, Outcome, Status};
-use crate::flags::AnyTargetFlag;
+use crate::flags::TargetFlag;
 use crate::{advice, asm, disasm, files, input};
 use std::path::{Path, PathBuf};
 use tepui_isa::rules::violations;
@@ -19,7 +19,7 @@ pub struct Arguments {
     #[arg(long)]
     whole: bool,
     #[command(flatten)]
-    gpu: AnyTargetFlag,
+    gpu: TargetFlag,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {

@@ -1,7 +1,7 @@
 //! `tepui disasm`: from machine code to assembly text.
 
 use crate::failure::{Failure, Outcome, Status};
-use crate::flags::AnyTargetFlag;
+use crate::flags::TargetFlag;
 use crate::{asm, files};
 use std::path::{Path, PathBuf};
 use tepui_isa::{Kernel, Listing, Target};
@@ -15,7 +15,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    gpu: AnyTargetFlag,
+    gpu: TargetFlag,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {

@@ -2,7 +2,7 @@
 
 use crate::advice::{self, indented};
 use crate::failure::{Failure, Outcome, Status};
-use crate::flags::AnyTargetFlag;
+use crate::flags::TargetFlag;
 use crate::{asm, files};
 use std::path::Path;
 use tepui_isa::rules::violations;
@@ -14,7 +14,7 @@ pub struct Arguments {
     #[arg(value_name = "INSTRUCTION")]
     subject: String,
     #[command(flatten)]
-    gpu: AnyTargetFlag,
+    gpu: TargetFlag,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {

@@ -2,7 +2,6 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::path::PathBuf;
-use std::str::FromStr;
 use tepui::glsl::{self, Dialect};
 use tepui::internal::{self, look_up};
 use tepui::{Key, Options, Simd, Specialization, Stage};
@@ -11,20 +10,8 @@ use tepui_isa::Target;
 #[derive(clap::Args)]
 pub struct TargetFlag {
     /// The GPU, by name or PCI id: see `tepui targets`
-    #[arg(long, value_name = "NAME", default_value_t, value_parser = target_parser())]
-    pub target: Target,
-}
-
-/// The same for what works on instructions alone, which more targets support.
-#[derive(clap::Args)]
-pub struct AnyTargetFlag {
-    /// The GPU, by name or PCI id: see `tepui targets`
     #[arg(long, value_name = "NAME", default_value_t)]
     pub target: Target,
-}
-
-pub fn target_parser() -> impl TypedValueParser<Value = Target> {
-    Target::from_str.try_map(Target::require_complete)
 }
 
 /// Each stage's name in flags, in statistics and as a file's extension.

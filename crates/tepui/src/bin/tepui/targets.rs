@@ -1,4 +1,4 @@
-//! `tepui targets`: lists the GPUs, and what works for each.
+//! `tepui targets`: lists the GPUs.
 
 use crate::failure::{Outcome, Status};
 use crate::files;
@@ -7,8 +7,7 @@ use tepui_isa::Target;
 pub fn run() -> Outcome {
     let mut text = String::new();
     for &target in Target::ALL {
-        let works = if target.require_complete().is_ok() { "every command" } else { "asm, disasm, check and explain" };
-        text += &format!("{target}: {works}\n");
+        text += &format!("{target}\n");
         text.extend(target.products().map(|(product, names)| format!("    {product:<12} {}\n", names.join(" "))));
     }
     files::print(text + "\n--target takes any of these names, or a PCI id such as 0x1912.\n")?;

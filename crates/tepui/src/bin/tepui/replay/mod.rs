@@ -26,7 +26,7 @@ pub struct Arguments {
     #[arg(long, value_name = "STEPS", default_value_t = Options::default().batch_limit)]
     limit: u64,
     /// The GPU, which must be the one that the capture names
-    #[arg(long, value_name = "NAME", value_parser = crate::flags::target_parser())]
+    #[arg(long, value_name = "NAME")]
     target: Option<Target>,
 }
 

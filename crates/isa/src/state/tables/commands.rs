@@ -1,6 +1,8 @@
 //! Commands that both pipelines share, and those of the compute pipeline.
 
+use crate::Target;
 use crate::state::layout::*;
+use crate::state::rows::layouts;
 use crate::state::*;
 
 layouts! {
@@ -16,7 +18,7 @@ layouts! {
         address_space_indicator: bool = 0[8:8],
         /// Set for `Second level batch`.
         second_level_batch_buffer: bool = 0[22:22],
-        batch_buffer_start_address: u64 = 1[63:2],
+        batch_buffer_start_address: u64 = 1[63:2] but Bdw 1[47:2],
     }
 
     /// Sets a register. Further pairs of offset and data may follow.
@@ -34,13 +36,15 @@ layouts! {
     /// Switches between drawing and computing. `mask_bits` must have bits 0 and 1 set for that.
     PipelineSelect "PIPELINE_SELECT" [1] command(0x6904) {
         pipeline_selection: Pipeline = 0[1:0],
-        media_sampler_dop_clock_gate_enable: bool = 0[4:4],
-        force_media_awake: bool = 0[5:5],
-        mask_bits: u32 = 0[15:8],
+        media_sampler_dop_clock_gate_enable: bool = 0[4:4] not Bdw,
+        force_media_awake: bool = 0[5:5] not Bdw,
+        mask_bits: u32 = 0[15:8] not Bdw => 3,
     }
 
     /// Flushes, invalidates and waits.
     PipeControl "PIPE_CONTROL" [6] command(0x7a00) {
+        hdc_pipeline_flush_enable: bool = 0[9:9] only Tgl,
+        l3_read_only_cache_invalidation_enable: bool = 0[10:10] only Tgl,
         depth_cache_flush_enable: bool = 1[0:0],
         stall_at_pixel_scoreboard: bool = 1[1:1],
         state_cache_invalidation_enable: bool = 1[2:2],
@@ -55,17 +59,19 @@ layouts! {
         depth_stall_enable: bool = 1[13:13],
         post_sync_operation: PostSync = 1[15:14],
         generic_media_state_clear: bool = 1[16:16],
+        psd_sync_enable: bool = 1[17:17] only Tgl,
         tlb_invalidate: bool = 1[18:18],
         command_streamer_stall_enable: bool = 1[20:20],
         /// Set for `GGTT`.
         destination_address_type: bool = 1[24:24],
-        flush_llc: bool = 1[26:26],
+        flush_llc: bool = 1[26:26] not Bdw,
+        tile_cache_flush_enable: bool = 1[28:28] only Tgl,
         address: u64 = 2[47:2],
         immediate_data: u64 = 4[63:0],
     }
 
     /// The bases that offsets in other state count from. Buffer sizes are in pages of 4 kilobytes.
-    StateBaseAddress "STATE_BASE_ADDRESS" [19] command(0x6101) {
+    StateBaseAddress "STATE_BASE_ADDRESS" [19 but Bdw 16 but Tgl 22] command(0x6101) {
         general_state_base_address_modify_enable: bool = 1[0:0],
         general_state_mocs: u32 = 1[10:4],
         general_state_base_address: u64 = 1[63:12],
@@ -90,10 +96,14 @@ layouts! {
         indirect_object_buffer_size: u32 = 14[31:12],
         instruction_buffer_size_modify_enable: bool = 15[0:0],
         instruction_buffer_size: u32 = 15[31:12],
-        bindless_surface_state_base_address_modify_enable: bool = 16[0:0],
-        bindless_surface_state_mocs: u32 = 16[10:4],
-        bindless_surface_state_base_address: u64 = 16[63:12],
-        bindless_surface_state_size: u32 = 18[31:12],
+        bindless_surface_state_base_address_modify_enable: bool = 16[0:0] not Bdw,
+        bindless_surface_state_mocs: u32 = 16[10:4] not Bdw,
+        bindless_surface_state_base_address: u64 = 16[63:12] not Bdw,
+        bindless_surface_state_size: u32 = 18[31:12] not Bdw,
+        bindless_sampler_state_base_address_modify_enable: bool = 19[0:0] only Tgl,
+        bindless_sampler_state_mocs: u32 = 19[10:4] only Tgl,
+        bindless_sampler_state_base_address: u64 = 19[63:12] only Tgl,
+        bindless_sampler_state_buffer_size: u32 = 21[31:12] only Tgl,
     }
 
     /// Scratch space and limits for compute threads.
@@ -101,7 +111,8 @@ layouts! {
         /// Log2 of the size in kilobytes.
         per_thread_scratch_space: u32 = 1[3:0],
         scratch_space_base_pointer: u64 = 1[47:10],
-        reset_gateway_timer: bool = 3[7:7],
+        bypass_gateway_control: bool = 3[6:6] only Bdw,
+        reset_gateway_timer: bool = 3[7:7] not Tgl,
         number_of_urb_entries: u32 = 3[15:8],
         maximum_number_of_threads: u32 = 3[31:16],
         /// In registers.
@@ -153,6 +164,7 @@ layouts! {
         kernel_start_pointer: u64 = 0[47:6],
         /// Set for `SetByKernel`.
         denorm_mode: bool = 2[19:19],
+        thread_preemption_disable: bool = 2[20:20] only Tgl,
         /// In fours; only a hint for prefetching.
         sampler_count: u32 = 3[4:2],
         sampler_state_pointer: u64 = 3[31:5],
@@ -162,7 +174,7 @@ layouts! {
         /// Registers pushed to each thread alone, after those that all share.
         constant_urb_entry_read_length: u32 = 5[31:16],
         threads_in_group: u32 = 6[9:0],
-        /// 0 for none, otherwise one more than log2 of the size in kilobytes.
+        /// An index of [`Machine::shared_memory_kilobytes`](crate::Machine::shared_memory_kilobytes).
         shared_local_memory_size: u32 = 6[20:16],
         barrier_enable: bool = 6[21:21],
         rounding_mode: RoundingMode = 6[23:22],

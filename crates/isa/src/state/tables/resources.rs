@@ -1,6 +1,8 @@
 //! Surfaces and samplers.
 
+use crate::Target;
 use crate::state::layout::*;
+use crate::state::rows::layouts;
 use crate::state::*;
 
 layouts! {
@@ -14,12 +16,13 @@ layouts! {
         surface_horizontal_alignment: u32 = 0[15:14],
         /// 1, 2 or 3 for 4, 8 or 16 rows.
         surface_vertical_alignment: u32 = 0[17:16],
-        surface_format: Format = 0[27:18],
+        surface_format: Format = 0[27:18] but Bdw 0[26:18],
         surface_array: bool = 0[28:28],
         surface_type: SurfaceType = 0[31:29],
         /// Rows between array slices, divided by four.
         surface_qpitch: u32 = 1[14:0],
         mocs: u32 = 1[30:24],
+        enable_unorm_path_in_color_pipe: bool = 1[31:31] only Tgl,
         /// Less one. A buffer spreads its element count over width (7 bits), height (14) and depth.
         width: u32 = 2[13:0],
         /// Less one.
@@ -38,7 +41,7 @@ layouts! {
         /// For sampling the number of levels less one; otherwise the level to use.
         mip_count_lod: u32 = 5[3:0],
         surface_min_lod: u32 = 5[7:4],
-        mip_tail_start_lod: u32 = 5[11:8],
+        mip_tail_start_lod: u32 = 5[11:8] not Bdw => 15,
         /// Set for `IA coherent`.
         coherency_type: bool = 5[14:14],
         ewa_disable_for_cube: bool = 5[20:20],
@@ -64,6 +67,7 @@ layouts! {
         mip_mode_filter: MipFilter = 0[21:20],
         /// 0 `NONE`, 2 `OGL`.
         lod_preclamp_mode: u32 = 0[28:27],
+        cps_lod_compensation_enable: bool = 0[30:30] only Tgl,
         /// Set for `OVERRIDE`.
         cube_surface_control_mode: bool = 1[0:0],
         /// A texel yields 0 when `texel FUNCTION reference` holds, so the API's `Less` is `LessEqual` here.
@@ -74,7 +78,7 @@ layouts! {
         min_lod: u32 = 1[31:20],
         /// Set for `MIPFILTER`.
         lod_clamp_magnification_mode: bool = 2[0:0],
-        border_color_pointer: u64 = 2[23:6],
+        border_color_pointer: u64 = 2[23:6] but Tgl 2[31:6],
         tcz_address_control_mode: WrapMode = 3[2:0],
         tcy_address_control_mode: WrapMode = 3[5:3],
         tcx_address_control_mode: WrapMode = 3[8:6],

@@ -1,6 +1,8 @@
 //! The 3D pipeline, from the clipper to the render targets.
 
+use crate::Target;
 use crate::state::layout::*;
+use crate::state::rows::layouts;
 use crate::state::*;
 
 layouts! {
@@ -35,9 +37,10 @@ layouts! {
         viewport_transform_enable: bool = 1[1:1],
         statistics_enable: bool = 1[10:10],
         /// In units of 1/128.
-        line_width: u32 = 1[29:12],
+        line_width: u32 = 1[29:12] but Bdw 2[27:18],
         /// 0 `0.5 pixels`, 1 `1.0 pixels`, 2 `2.0 pixels`, 3 `4.0 pixels`.
         line_end_cap_antialiasing_region_width: u32 = 2[17:16],
+        deref_block_size: DerefBlockSize = 2[30:29] only Tgl,
         /// In units of 1/8.
         point_width: u32 = 3[10:0],
         /// Set for `State`.
@@ -71,7 +74,7 @@ layouts! {
         front_winding: bool = 1[21:21],
         /// 0 `DX9/OGL`, 1 `DX10.0`, 2 `DX10.1+`.
         api_mode: u32 = 1[23:22],
-        viewport_z_far_clip_test_enable: bool = 1[26:26],
+        viewport_z_far_clip_test_enable: bool = 1[26:26] not Bdw => viewport_z_near_clip_test_enable,
         global_depth_offset_constant: f32 = 2[31:0],
         global_depth_offset_scale: f32 = 3[31:0],
         global_depth_offset_clamp: f32 = 4[31:0],
@@ -160,7 +163,7 @@ layouts! {
 
     /// Sample positions: a byte each, with x in the high four bits and y in the low, in sixteenths of a pixel.
     SamplePattern "3DSTATE_SAMPLE_PATTERN" [9] command(0x791c) {
-        sixteen: [u32; 16] = 1[7:0],
+        sixteen: [u32; 16] = 1[7:0] not Bdw,
         eight_high: [u32; 4] = 5[7:0],
         eight_low: [u32; 4] = 6[7:0],
         four: [u32; 4] = 7[7:0],
@@ -169,7 +172,7 @@ layouts! {
     }
 
     /// Which slots of a vertex become the pixel shader's attributes.
-    Sbe "3DSTATE_SBE" [6] command(0x781f) {
+    Sbe "3DSTATE_SBE" [6 but Bdw 4] command(0x781f) {
         primitive_id_override_attribute_select: u32 = 1[4:0],
         /// In pairs of 16-byte slots.
         vertex_urb_entry_read_offset: u32 = 1[10:5],
@@ -188,7 +191,7 @@ layouts! {
         point_sprite_texture_coordinate_enable: u32 = 2[31:0],
         constant_interpolation_enable: u32 = 3[31:0],
         /// 0 for none, 1 for xy, 2 for xyz, 3 for xyzw.
-        active_components: [u32; 32] = 4[1:0],
+        active_components: [u32; 32] = 4[1:0] not Bdw => [3; 32],
     }
 
     /// Where each of the first 16 attributes comes from.
@@ -259,10 +262,10 @@ layouts! {
     /// What the pixel shader reads and writes.
     PsExtra "3DSTATE_PS_EXTRA" [2] command(0x784f) {
         /// 0 `NONE`, 1 `NORMAL`, 2 `INNER_CONSERVATIVE`, 3 `DEPTH_COVERAGE`.
-        input_coverage_mask_state: u32 = 1[1:0],
+        input_coverage_mask_state: u32 = 1[1:0] but Bdw 1[1:1],
         has_uav: bool = 1[2:2],
-        pulls_bary: bool = 1[3:3],
-        computes_stencil: bool = 1[5:5],
+        pulls_bary: bool = 1[3:3] not Bdw => true,
+        computes_stencil: bool = 1[5:5] not Bdw,
         is_per_sample: bool = 1[6:6],
         attribute_enable: bool = 1[8:8],
         uses_source_w: bool = 1[23:23],
@@ -325,8 +328,10 @@ layouts! {
         color_calc_state_pointer: u64 = 1[31:6],
     }
 
-    /// The blend constant.
+    /// The blend constant, and the stencil references where [`WmDepthStencil`] lacks them.
     ColorCalcState "COLOR_CALC_STATE" [6] structure() {
+        backface_stencil_reference_value: u32 = 0[23:16] only Bdw,
+        stencil_reference_value: u32 = 0[31:24] only Bdw,
         blend_constant_color_red: f32 = 2[31:0],
         blend_constant_color_green: f32 = 3[31:0],
         blend_constant_color_blue: f32 = 4[31:0],
@@ -334,7 +339,7 @@ layouts! {
     }
 
     /// The depth and stencil tests.
-    WmDepthStencil "3DSTATE_WM_DEPTH_STENCIL" [4] command(0x784e) {
+    WmDepthStencil "3DSTATE_WM_DEPTH_STENCIL" [4 but Bdw 3] command(0x784e) {
         depth_buffer_write_enable: bool = 1[0:0],
         depth_test_enable: bool = 1[1:1],
         stencil_buffer_write_enable: bool = 1[2:2],
@@ -353,8 +358,8 @@ layouts! {
         backface_stencil_test_mask: u32 = 2[15:8],
         stencil_write_mask: u32 = 2[23:16],
         stencil_test_mask: u32 = 2[31:24],
-        backface_stencil_reference_value: u32 = 3[7:0],
-        stencil_reference_value: u32 = 3[15:8],
+        backface_stencil_reference_value: u32 = 3[7:0] not Bdw,
+        stencil_reference_value: u32 = 3[15:8] not Bdw,
     }
 
     /// The depth buffer.
@@ -362,21 +367,21 @@ layouts! {
         /// In bytes, less one.
         surface_pitch: u32 = 1[17:0],
         /// 1 for `D32_FLOAT`, 3 for `D24_UNORM_X8_UINT`, 5 for `D16_UNORM`.
-        surface_format: u32 = 1[20:18],
-        stencil_write_enable: bool = 1[27:27],
+        surface_format: u32 = 1[20:18] but Tgl 1[26:24],
+        stencil_write_enable: bool = 1[27:27] not Tgl => true,
         depth_write_enable: bool = 1[28:28],
         surface_type: SurfaceType = 1[31:29],
         surface_base_address: u64 = 2[63:0],
-        lod: u32 = 4[3:0],
-        /// Less one. A buffer spreads its element count over width (7 bits), height (14) and depth.
-        width: u32 = 4[17:4],
+        lod: u32 = 4[3:0] but Tgl 7[19:16],
         /// Less one.
-        height: u32 = 4[31:18],
+        width: u32 = 4[17:4] but Tgl 4[14:1],
+        /// Less one.
+        height: u32 = 4[31:18] but Tgl 4[30:17],
         mocs: u32 = 5[6:0],
-        minimum_array_element: u32 = 5[20:10],
+        minimum_array_element: u32 = 5[20:10] but Tgl 5[18:8],
         /// Less one.
-        depth: u32 = 5[31:21],
-        mip_tail_start_lod: u32 = 6[29:26],
+        depth: u32 = 5[31:21] but Tgl 5[30:20],
+        mip_tail_start_lod: u32 = 6[29:26] not Bdw,
         /// Rows between array slices, divided by four.
         surface_qpitch: u32 = 7[14:0],
         /// Less one.
@@ -393,15 +398,27 @@ layouts! {
         surface_qpitch: u32 = 4[14:0],
     }
 
-    /// The stencil buffer.
-    StencilBuffer "3DSTATE_STENCIL_BUFFER" [5] command(0x7806) {
+    /// The stencil buffer. Where it has no size of its own, it has the depth buffer's.
+    StencilBuffer "3DSTATE_STENCIL_BUFFER" [5 but Tgl 8] command(0x7806) {
         /// In bytes, less one.
         surface_pitch: u32 = 1[16:0],
-        mocs: u32 = 1[28:22],
-        enable: bool = 1[31:31],
+        mocs: u32 = 1[28:22] but Tgl 5[6:0],
+        stencil_write_enable: bool = 1[28:28] only Tgl => true,
+        surface_type: SurfaceType = 1[31:29] only Tgl,
+        enable: bool = 1[31:31] not Tgl => surface_type != SurfaceType::Null,
         surface_base_address: u64 = 2[63:0],
+        /// Less one.
+        width: u32 = 4[14:1] only Tgl,
+        /// Less one.
+        height: u32 = 4[30:17] only Tgl,
+        minimum_array_element: u32 = 5[18:8] only Tgl,
+        /// Less one.
+        depth: u32 = 5[30:20] only Tgl,
+        mip_tail_start_lod: u32 = 6[29:26] only Tgl,
         /// Rows between array slices, divided by four.
-        surface_qpitch: u32 = 4[14:0],
+        surface_qpitch: u32 = 4[14:0] but Tgl 7[14:0],
+        /// Less one.
+        render_target_view_extent: u32 = 7[31:21] only Tgl,
     }
 
     /// The depth of a fast clear.
@@ -411,12 +428,13 @@ layouts! {
     }
 }
 
+/// It is the same on every target.
 impl Field for AttributeSwizzle {
     fn put(&self, bits: Bits, words: &mut [u32]) -> Option<()> {
-        self.pack().ok()?[0].put(bits, words)
+        self.pack(Target::Skl).ok()?[0].put(bits, words)
     }
 
     fn take(bits: Bits, words: &mut [u32]) -> Option<Self> {
-        Self::unpack(&[u32::take(bits, words)?]).ok()
+        Self::unpack(Target::Skl, &[u32::take(bits, words)?]).ok()
     }
 }

@@ -1,6 +1,8 @@
 //! The 3D pipeline, from vertex fetch to the geometry shader.
 
+use crate::Target;
 use crate::state::layout::*;
+use crate::state::rows::layouts;
 use crate::state::*;
 
 layouts! {
@@ -23,6 +25,7 @@ layouts! {
         null_vertex_buffer: bool = 0[13:13],
         address_modify_enable: bool = 0[14:14],
         mocs: u32 = 0[22:16],
+        l3_bypass_disable: bool = 0[25:25] only Tgl,
         vertex_buffer_index: u32 = 0[31:26],
         buffer_starting_address: u64 = 1[63:0],
         buffer_size: u32 = 3[31:0],
@@ -44,6 +47,7 @@ layouts! {
     IndexBuffer "3DSTATE_INDEX_BUFFER" [5] command(0x780a) {
         mocs: u32 = 1[6:0],
         index_format: IndexFormat = 1[9:8],
+        l3_bypass_disable: bool = 1[11:11] only Tgl,
         buffer_starting_address: u64 = 2[63:0],
         buffer_size: u32 = 4[31:0],
     }
@@ -108,6 +112,22 @@ layouts! {
         buffers: [u64; 4] = 3[63:5],
     }
 
+    /// Sets the pushed ranges of several stages. A [`ConstantAllData`] follows for each bit of the mask, and counts in
+    /// the header's length.
+    ConstantAll "3DSTATE_CONSTANT_ALL" [2 only Tgl] command(0x786d) {
+        /// By [`Stage`].
+        shader_update_enable: u32 = 0[12:8],
+        mocs: u32 = 1[6:0],
+        pointer_buffer_mask: u32 = 1[19:16],
+    }
+
+    /// One pushed range.
+    ConstantAllData "3DSTATE_CONSTANT_ALL_DATA" [2 only Tgl] structure() {
+        /// In registers.
+        read_length: u32 = 0[4:0],
+        buffer: u64 = 0[63:5],
+    }
+
     /// A stage's binding table, in surface state.
     BindingTablePointers "3DSTATE_BINDING_TABLE_POINTERS" [2] staged(0x7826, 0x7827, 0x7828, 0x7829, 0x782a) {
         pointer: u64 = 1[15:5],
@@ -138,7 +158,7 @@ layouts! {
         vertex_cache_disable: bool = 7[1:1],
         simd8_dispatch_enable: bool = 7[2:2],
         statistics_enable: bool = 7[10:10],
-        maximum_number_of_threads: u32 = 7[31:23],
+        maximum_number_of_threads: u32 = 7[31:23] but Tgl 7[31:22],
         cull_test_mask: u32 = 8[7:0],
         clip_test_mask: u32 = 8[15:8],
         vertex_urb_entry_output_length: u32 = 8[20:16],
@@ -151,7 +171,7 @@ layouts! {
         /// In fours; only a hint for prefetching.
         sampler_count: u32 = 1[29:27],
         /// Threads for each patch, less one.
-        instance_count: u32 = 2[3:0],
+        instance_count: u32 = 2[3:0] but Tgl 2[4:0],
         maximum_number_of_threads: u32 = 2[16:8],
         statistics_enable: bool = 2[29:29],
         enable: bool = 2[31:31],
@@ -159,18 +179,19 @@ layouts! {
         /// Log2 of the size in kilobytes.
         per_thread_scratch_space: u32 = 5[3:0],
         scratch_space_base_pointer: u64 = 5[63:10],
-        include_primitive_id: bool = 7[0:0],
+        include_primitive_id: bool = 7[0:0] not Bdw,
+        /// The patches after which a thread starts without waiting for eight; 0 always waits.
+        patch_count_threshold: u32 = 7[3:1] only Tgl,
         /// In pairs of 16-byte slots.
         vertex_urb_entry_read_offset: u32 = 7[9:4],
         /// In pairs of 16-byte slots.
         vertex_urb_entry_read_length: u32 = 7[16:11],
-        /// 0 `SINGLE_PATCH`, 1 `DUAL_PATCH`, 2 `8_PATCH`.
-        dispatch_mode: u32 = 7[18:17],
+        dispatch_mode: HullDispatch = 7[18:17] not Bdw,
         dispatch_grf_start: u32 = 7[23:19],
         include_vertex_handles: bool = 7[24:24],
         accesses_uav: bool = 7[25:25],
         vector_mask_enable: bool = 7[26:26],
-        dispatch_grf_start_high: bool = 7[28:28],
+        dispatch_grf_start_high: bool = 7[28:28] not Bdw,
     }
 
     /// The tessellator.
@@ -184,7 +205,7 @@ layouts! {
     }
 
     /// Launches the tessellation evaluation shader.
-    Ds "3DSTATE_DS" [11] command(0x781d) {
+    Ds "3DSTATE_DS" [11 but Bdw 9] command(0x781d) {
         kernel_start_pointer: u64 = 1[63:6],
         accesses_uav: bool = 3[14:14],
         binding_table_entry_count: u32 = 3[25:18],
@@ -203,9 +224,10 @@ layouts! {
         cache_disable: bool = 7[1:1],
         compute_w_coordinate_enable: bool = 7[2:2],
         /// 0 `SIMD4X2`, 1 `SIMD8_SINGLE_PATCH`, 2 `SIMD8_SINGLE_OR_DUAL_PATCH`.
-        dispatch_mode: u32 = 7[4:3],
+        dispatch_mode: u32 = 7[4:3] but Bdw 7[3:3],
+        primitive_id_not_required: bool = 7[9:9] only Tgl,
         statistics_enable: bool = 7[10:10],
-        maximum_number_of_threads: u32 = 7[29:21],
+        maximum_number_of_threads: u32 = 7[29:21] but Tgl 7[30:21],
         cull_test_mask: u32 = 8[7:0],
         clip_test_mask: u32 = 8[15:8],
         vertex_urb_entry_output_length: u32 = 8[20:16],
@@ -233,7 +255,7 @@ layouts! {
         output_topology: Topology = 6[22:17],
         /// In 16-byte slots, less one.
         output_vertex_size: u32 = 6[28:23],
-        dispatch_grf_start_high: u32 = 6[30:29],
+        dispatch_grf_start_high: u32 = 6[30:29] not Bdw,
         enable: bool = 7[0:0],
         discard_adjacency: bool = 7[1:1],
         /// Set for `TRAILING`.
@@ -248,7 +270,7 @@ layouts! {
         instance_control: u32 = 7[19:15],
         /// In units of 32 bytes.
         control_data_header_size: u32 = 7[23:20],
-        maximum_number_of_threads: u32 = 8[8:0],
+        maximum_number_of_threads: u32 = 8[8:0] but Bdw 7[31:24],
         static_output_vertex_count: u32 = 8[26:16],
         static_output: bool = 8[30:30],
         /// Set for `SID`.
@@ -258,6 +280,9 @@ layouts! {
         vertex_urb_entry_output_length: u32 = 9[20:16],
         vertex_urb_entry_output_read_offset: u32 = 9[26:21],
     }
+
+    /// Draws each primitive in several views. Only zeros, which turn that off, are described.
+    PrimitiveReplication "3DSTATE_PRIMITIVE_REPLICATION" [6 only Tgl] command(0x786c) {}
 
     /// Chooses the stream that is drawn.
     Streamout "3DSTATE_STREAMOUT" [5] command(0x781e) {
