@@ -2,6 +2,7 @@ use super::*;
 use crate::*;
 use alloc::vec;
 use tepui_ir::{GeometryModes, Slot};
+use tepui_isa::Target;
 use tepui_isa::state::{GpgpuWalker, InterfaceDescriptor, MediaVfeState, Ps, Urb};
 
 fn program(stage: Stage, widths: &[Simd], launch: Launch) -> Program {
@@ -14,7 +15,7 @@ fn program(stage: Stage, widths: &[Simd], launch: Launch) -> Program {
         fills: 0,
     };
     Program {
-        target: Default::default(),
+        target: Target::Skl,
         why_not_wider: crate::WhyNotWider::Stage,
         annotations: None,
         stage,

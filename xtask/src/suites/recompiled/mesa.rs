@@ -288,8 +288,11 @@ impl<'a> Commands<'a> {
     /// The elements are in order of location.
     fn attributes(&self) -> Result<Vec<VertexAttribute>> {
         let entries = self.all(VertexBuffer::OPCODE).flat_map(|words| words[1..].chunks(VertexBuffer::LENGTH));
-        let buffers: Vec<_> = entries.map(VertexBuffer::unpack).collect::<Result<_, _>>()?;
-        let steps: Vec<_> = self.all(VfInstancing::OPCODE).map(VfInstancing::unpack).collect::<Result<_, _>>()?;
+        let buffers: Vec<_> = entries.map(|words| VertexBuffer::unpack(TARGET, words)).collect::<Result<_, _>>()?;
+        let steps: Vec<_> = self
+            .all(VfInstancing::OPCODE)
+            .map(|words| VfInstancing::unpack(TARGET, words))
+            .collect::<Result<_, _>>()?;
         let mut attributes = Vec::new();
         for (words, location) in self.last(VertexElement::OPCODE)?[1..].chunks(VertexElement::LENGTH).zip(0..) {
             let element = VertexElement::unpack(TARGET, words)?;
