@@ -4,7 +4,6 @@ use crate::context::{Context, output};
 use crate::simulator;
 use anyhow::{Context as _, Result, ensure};
 use std::fs;
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use wait4::Wait4;
@@ -49,7 +48,7 @@ fn beside_mesa(context: &Context, measure: &str, flags: &[String]) -> Result<()>
 }
 
 fn memory(context: &Context) -> Result<()> {
-    for shader in shaders(&context.pipelines("huge.tsv"))? {
+    for shader in context.listed_shaders("huge.tsv")? {
         let (time, megabytes) =
             cost(context.tepui("compile").args(["--emit", "bin"]).arg(context.pipelines(&shader)), 1)?;
         println!("memory: {shader}: {megabytes:.1} MB, {time:.0?}");
@@ -59,7 +58,7 @@ fn memory(context: &Context) -> Result<()> {
 
 /// The typical shader is the one of median size.
 fn startup(context: &Context) -> Result<()> {
-    let mut shaders = shaders(&context.pipelines("pipelines.tsv"))?;
+    let mut shaders = context.listed_shaders("pipelines.tsv")?;
     shaders.sort_by_cached_key(|shader| fs::metadata(context.pipelines(shader)).map_or(0, |file| file.len()));
     let shader = shaders.get(shaders.len() / 2).context("the list is empty")?;
     let (time, megabytes) = cost(context.tepui("compile").arg(context.pipelines(shader)), 101)?;
@@ -72,11 +71,6 @@ fn jobs(context: &Context) -> Result<()> {
     let (one, two) = (time("1")?.0, time("2")?.0);
     println!("jobs: {one:.0?} with one, {two:.0?} with two: {:.2} times as fast", one.div_duration_f64(two));
     Ok(())
-}
-
-fn shaders(list: &Path) -> Result<Vec<String>> {
-    let text = fs::read_to_string(list)?;
-    Ok(text.split_whitespace().filter(|word| word.ends_with(".spv")).map(String::from).collect())
 }
 
 /// The median time of so many runs, and the most megabytes that one held.

@@ -1,9 +1,9 @@
 //! Where the test data and the `tepui` under test are, and how to run commands.
 
 use anyhow::{Context as _, Result, ensure};
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 use tempfile::TempDir;
 
 #[derive(clap::Args)]
@@ -44,6 +44,12 @@ impl Context {
         self.shared.join("corpus/pipelines").join(name)
     }
 
+    /// The files that a list of the benchmark's pipelines names.
+    pub fn listed_shaders(&self, list: &str) -> Result<Vec<String>> {
+        let text = fs::read_to_string(self.pipelines(list))?;
+        Ok(text.split_whitespace().filter(|word| word.ends_with(".spv")).map(String::from).collect())
+    }
+
     pub fn tepui(&self, subcommand: &str) -> Command {
         let mut command = Command::new(&self.tepui);
         command.arg(subcommand);
@@ -55,6 +61,10 @@ pub fn checkout() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
 
+pub fn target_folder() -> PathBuf {
+    checkout().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}
+
 fn build(profile: Profile) -> Result<PathBuf> {
     let (name, folder) = match profile {
         Profile::Checked => ("dev", "debug"),
@@ -63,8 +73,7 @@ fn build(profile: Profile) -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(checkout()).args(["build", "--profile", name, "--package", "tepui"]);
     ensure!(cargo.status()?.success(), "tepui does not build");
-    let target = env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
-    Ok(checkout().join(target).join(folder).join("tepui").with_extension(env::consts::EXE_EXTENSION))
+    Ok(target_folder().join(folder).join("tepui").with_extension(env::consts::EXE_EXTENSION))
 }
 
 /// Runs a command that must succeed, and returns its standard output.

@@ -3,6 +3,7 @@
 use anyhow::{Context as _, Result};
 use rayon::prelude::*;
 use std::fmt::{self, Display};
+use std::iter::Sum;
 use std::ops::Add;
 use std::process::{Command, Stdio};
 
@@ -23,7 +24,7 @@ impl Tally {
 
     /// Checks the cases on all cores.
     pub fn of_cases<T: Display + Sync>(cases: &[T], check: impl Fn(&T) -> Result<()> + Sync) -> Self {
-        cases.par_iter().map(|case| Self::of_case(case, check(case))).reduce(Self::default, Self::add)
+        cases.par_iter().map(|case| Self::of_case(case, check(case))).sum()
     }
 
     /// Runs `tepui test` or `tepui replay` and reads its last line. A skip counts as a failure.
@@ -46,6 +47,12 @@ impl Add for Tally {
 
     fn add(self, other: Self) -> Self {
         Self { passed: self.passed + other.passed, failed: self.failed + other.failed }
+    }
+}
+
+impl Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), Self::add)
     }
 }
 

@@ -2,10 +2,9 @@
 
 use crate::{Error, Options, Pipeline};
 
-pub use crate::bake::{c_types, model};
-pub use crate::key::{look_up, switch};
+pub use crate::bake::{c_name, c_types, model};
 pub use crate::pipeline::translate;
-pub use crate::specialization::parse_specialization;
+pub use crate::settings::*;
 
 pub fn programs(pipeline: &Pipeline) -> &[tepui_intel::Program] {
     &pipeline.programs

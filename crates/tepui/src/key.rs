@@ -1,5 +1,6 @@
 //! Pipeline state that changes the code.
 
+use crate::settings::{look_up, number, switch};
 use crate::{Error, TessDomain};
 use alloc::format;
 use alloc::vec::Vec;
@@ -106,22 +107,6 @@ fn within(name: &str, values: impl IntoIterator<Item = u32>, range: RangeInclusi
         Some(value) => Err(Error::invalid(format!("{name}: {value} is not from {} to {}", range.start(), range.end()))),
         None => Ok(()),
     }
-}
-
-/// The value of that name, or an error that lists the names.
-pub fn look_up<T: Copy>(table: &[(&str, T)], name: &str) -> Result<T, Error> {
-    let found = table.iter().find(|(known, _)| *known == name).map(|&(_, value)| value);
-    let names = || table.iter().map(|row| row.0).collect::<Vec<_>>().join(", ");
-    found.ok_or_else(|| Error::invalid(format!("`{name}` is not one of {}", names())))
-}
-
-/// On or off, as text.
-pub fn switch(text: &str) -> Result<bool, Error> {
-    look_up(&[("true", true), ("false", false), ("1", true), ("0", false)], text)
-}
-
-pub(crate) fn number(text: &str) -> Result<u32, Error> {
-    text.parse().map_err(|_| Error::invalid(format!("`{text}` is not a whole number from 0 to {}", u32::MAX)))
 }
 
 fn three_numbers(text: &str) -> Result<[u32; 3], Error> {

@@ -48,7 +48,8 @@ mod mirror;
 mod module;
 mod options;
 mod pipeline;
-mod specialization;
+#[allow(missing_docs)]
+mod settings;
 pub mod tgsi;
 
 pub use bake::json_schema;
@@ -56,6 +57,5 @@ pub use error::{Error, ErrorKind, Place};
 pub use gpu::{Simd, Stage, Target, TessDomain};
 pub use key::Key;
 pub use module::{Code, Module};
-pub use options::Options;
+pub use options::{Options, Specialization};
 pub use pipeline::{Pipeline, compile, optimized_ir};
-pub use specialization::Specialization;

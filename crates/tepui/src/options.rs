@@ -1,6 +1,6 @@
 //! What a compilation is told besides the shaders.
 
-use crate::{Key, Simd, Specialization, Target};
+use crate::{Key, Simd, Target};
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -52,5 +52,27 @@ impl Options {
         let Self { target, optimize, exact, simd, verify, on_step, .. } = *self;
         let (target, simd, key) = (target.into(), simd.map(Into::into), self.key.for_back_end());
         tepui_intel::Options { target, optimize, exact, simd, verify, on_step, annotate: false, key }
+    }
+}
+
+/// The value of a specialization constant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Specialization {
+    /// The constant's bit pattern, as Vulkan passes it.
+    Bits(u64),
+    /// Converted to the constant's type. A boolean is true unless this is 0.
+    Integer(i64),
+    /// For a floating-point constant only.
+    Float(f64),
+}
+
+impl Specialization {
+    pub(crate) fn for_front_end(self) -> tepui_spirv::Specialization {
+        match self {
+            Self::Bits(bits) => tepui_spirv::Specialization::Bits(bits),
+            Self::Integer(value) => tepui_spirv::Specialization::Integer(value),
+            Self::Float(value) => tepui_spirv::Specialization::Float(value),
+        }
     }
 }

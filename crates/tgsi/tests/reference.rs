@@ -1,11 +1,12 @@
-//! Keeps the opcode reference in `docs/tgsi.md` equal to the table. `UPDATE=1 cargo test -p tepui-tgsi` rewrites it.
+//! Keeps the opcode reference in `docs/tgsi.md` equal to the table. `TEPUI_REFRESH=1 cargo test -p tepui-tgsi` rewrites it.
 
 use std::fmt::Write;
 use std::{env, fs};
 use tepui_tgsi::{Info, OPCODES, Opcode, OutputMode};
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/tgsi.md");
-const MARK: &str = "<!-- The rest is generated from crates/tgsi/src/opcode: UPDATE=1 cargo test -p tepui-tgsi -->\n";
+const MARK: &str =
+    "<!-- The rest is generated from crates/tgsi/src/opcode: TEPUI_REFRESH=1 cargo test -p tepui-tgsi -->\n";
 
 fn syntax(info: &Info) -> String {
     let dsts = if info.dsts == 2 { &["dst0", "dst1"][..] } else { &["dst"][..info.dsts.into()] };
@@ -53,10 +54,10 @@ fn the_manual_is_current() {
         writeln!(page, "\n### {}\n\n{}", section.title, section.introduction).unwrap();
         section.opcodes.iter().for_each(|info| entry(&mut page, info).unwrap());
     }
-    if env::var_os("UPDATE").is_some() {
+    if env::var_os("TEPUI_REFRESH").is_some() {
         fs::write(PATH, &page).unwrap();
     } else {
-        assert!(page == old, "docs/tgsi.md is out of date: run UPDATE=1 cargo test -p tepui-tgsi");
+        assert!(page == old, "docs/tgsi.md is out of date: run TEPUI_REFRESH=1 cargo test -p tepui-tgsi");
     }
 }
 

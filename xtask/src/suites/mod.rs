@@ -2,6 +2,7 @@
 
 mod captures;
 mod corpus;
+mod embedding;
 mod instructions;
 pub mod piglit;
 pub mod random;
@@ -40,6 +41,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("tgsi-scripts", tgsi::scripts),
     ("tgsi-piglit", tgsi::piglit),
     ("virgl", virgl::run),
+    ("freestanding", embedding::freestanding),
+    ("c-library", embedding::c_library),
 ];
 
 pub fn names() -> PossibleValuesParser {

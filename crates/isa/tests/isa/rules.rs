@@ -43,14 +43,15 @@ fn rules_as_markdown() -> String {
 
 #[test]
 fn the_manual_is_current() {
-    const MARK: &str = "<!-- The rest is written from the table of rules: UPDATE=1 cargo test -p tepui-isa -->\n";
+    const MARK: &str =
+        "<!-- The rest is written from the table of rules: TEPUI_REFRESH=1 cargo test -p tepui-isa -->\n";
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/regions.md");
     let page = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
     let (introduction, rules) = page.split_once(MARK).unwrap();
-    if std::env::var_os("UPDATE").is_some() {
+    if std::env::var_os("TEPUI_REFRESH").is_some() {
         return std::fs::write(path, [introduction, MARK, &rules_as_markdown()].concat()).unwrap();
     }
-    assert!(rules == rules_as_markdown(), "docs/regions.md is out of date: run this test with UPDATE=1");
+    assert!(rules == rules_as_markdown(), "docs/regions.md is out of date: run this test with TEPUI_REFRESH=1");
     let examples: Vec<&str> =
         introduction.split("```asm\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
     assert!(!examples.is_empty());

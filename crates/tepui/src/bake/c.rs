@@ -73,7 +73,7 @@ fn member(&Field { name, about, ty }: &Field) -> String {
 }
 
 /// Of a type that is a pointer, what it points to.
-fn spell(ty: Type) -> String {
+pub fn spell(ty: Type) -> String {
     match ty {
         Type::Number => "uint32_t".into(),
         Type::Flag => "bool".into(),

@@ -14,6 +14,9 @@ use model::Baked;
 use tepui_intel::Program;
 use tepui_isa::{Kernel, Listing};
 
+#[doc(hidden)]
+pub use c::spell as c_name;
+
 /// Goes up when a field is removed or changes its meaning.
 pub(crate) const VERSION: u32 = 1;
 const CODE_ALIGNMENT: usize = 64;

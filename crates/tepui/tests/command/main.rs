@@ -5,6 +5,7 @@
 mod baked;
 mod compile;
 mod instructions;
+mod manual;
 mod narrow;
 mod scripts;
 mod stats;
@@ -104,18 +105,5 @@ impl Run {
     #[track_caller]
     fn json(self) -> serde_json::Value {
         serde_json::from_str(&self.quiet()).unwrap()
-    }
-}
-
-#[test]
-fn the_manual_s_commands_run() {
-    let page = |name| fs::read_to_string(Path::new(CHECKOUT).join("docs").join(name)).unwrap();
-    let manual = page("commands.md") + &page("verification.md");
-    let commands: Vec<_> = manual.lines().filter_map(|line| line.strip_prefix("$ tepui ")).collect();
-    assert!(commands.len() > 5);
-    let folder = Folder::new();
-    for command in commands {
-        let (command, file) = command.split_once(" > ").unwrap_or((command, "unread"));
-        folder.write(file, folder.tepui(command).says(0, &[]));
     }
 }

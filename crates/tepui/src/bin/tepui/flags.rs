@@ -3,7 +3,7 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::path::PathBuf;
 use tepui::glsl::{self, Dialect};
-use tepui::internal::{self, look_up};
+use tepui::internal::{self, DIALECTS, WIDTHS, look_up};
 use tepui::{Key, Options, Simd, Specialization, Stage};
 use tepui_isa::Target;
 
@@ -23,8 +23,6 @@ pub const STAGES: &[(&str, Stage)] = &[
     ("frag", Stage::Fragment),
     ("comp", Stage::Compute),
 ];
-const WIDTHS: &[(&str, Simd)] = &[("8", Simd::Simd8), ("16", Simd::Simd16), ("32", Simd::Simd32)];
-const DIALECTS: &[(&str, Dialect)] = &[("vulkan", Dialect::Vulkan), ("opengl", Dialect::OpenGl)];
 
 pub fn simd_parser() -> impl TypedValueParser<Value = Simd> {
     one_of(WIDTHS)
@@ -53,10 +51,9 @@ pub struct SourceFlags {
 
 impl SourceFlags {
     pub fn glsl_options(&self) -> glsl::Options {
-        let pairs = self.defines.iter().map(|define| define.split_once('=').unwrap_or((define, "1")));
         let mut options = glsl::Options::default();
         options.dialect = self.dialect;
-        options.defines = pairs.map(|(name, value)| (name.into(), value.into())).collect();
+        options.defines = self.defines.iter().map(|define| internal::parse_define(define)).collect();
         options.include_folders = Some(self.include_folders.clone());
         options
     }
@@ -120,8 +117,8 @@ fn key_help() -> String {
     format!("Sets pipeline state: {}", internal::key_names().collect::<Vec<_>>().join(", "))
 }
 
-fn key_setting(text: &str) -> Result<(String, String), String> {
-    let (name, value) = text.split_once('=').ok_or("there is no `=`")?;
-    Key::default().set(name, value).map_err(|error| error.message)?;
+fn key_setting(text: &str) -> Result<(String, String), tepui::Error> {
+    let (name, value) = internal::split_setting(text)?;
+    Key::default().set(name, value)?;
     Ok((name.into(), value.into()))
 }
