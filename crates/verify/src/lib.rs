@@ -16,7 +16,7 @@ use inputs::{Magnitude, Values};
 use reference::Reading;
 use tepui_driver::Pipeline;
 use tepui_intel::{Options, Program};
-use tepui_ir::Shader;
+use tepui_ir::{Shader, Stage};
 use world::World;
 
 const WORKGROUPS: [u32; 3] = [2, 1, 1];
@@ -43,12 +43,32 @@ impl From<tepui_driver::Error> for Error {
 
 /// Runs a pipeline on several sets of made-up inputs. Both lists are its stages in order, translated with all
 /// arithmetic exact: `plain` without optimization, and `tested` as `options` would have it.
-pub fn verify(plain: Vec<Shader>, tested: Vec<Shader>, options: &Options, seed: u64) -> Result<Comparison, Error> {
-    let scene = Scene::new(&plain)?;
-    let (plain, tested) = match &scene {
-        Some(scene) => (scene.stage(plain, false), scene.stage(tested, options.optimize)),
-        None => (plain, tested),
+pub fn verify(
+    mut plain: Vec<Shader>,
+    mut tested: Vec<Shader>,
+    options: &Options,
+    seed: u64,
+) -> Result<Comparison, Error> {
+    // Which triangles a tessellator makes is not defined, so a geometry shader after it gets others.
+    let Some(last) =
+        plain.windows(2).position(|pair| (pair[0].stage, pair[1].stage) == (Stage::TessEval, Stage::Geometry))
+    else {
+        return verify_together(plain, tested, options, seed);
     };
+    let mut comparison =
+        verify_together(plain.drain(..=last).collect(), tested.drain(..=last).collect(), options, seed)?;
+    comparison.add(verify_together(plain, tested, options, seed)?);
+    Ok(comparison)
+}
+
+fn verify_together(
+    mut plain: Vec<Shader>,
+    mut tested: Vec<Shader>,
+    options: &Options,
+    seed: u64,
+) -> Result<Comparison, Error> {
+    let draws = plain.iter().all(|shader| shader.stage != Stage::Compute);
+    let scene = draws.then(|| Scene::new(&mut plain, &mut tested, &options.key, options.optimize)).transpose()?;
     let programs = tepui_intel::compile(tested, &Options { exact: true, ..options.clone() })?;
     let prepare = |(shader, program): (_, &Program)| reference::prepare(shader, program.kernels[0].simd.lanes());
     let plain: Vec<_> = plain.iter().zip(&programs).map(prepare).collect::<Result<_, _>>()?;
@@ -58,7 +78,7 @@ pub fn verify(plain: Vec<Shader>, tested: Vec<Shader>, options: &Options, seed: 
         let mut values = Values { magnitude, random: &mut random };
         let mut world = inputs::make_up(&plain, options.target, &options.key, &mut values)?;
         let compared = match &scene {
-            Some(_) => Scene::compare(&plain, &programs, &mut world, options.target, &mut values),
+            Some(scene) => scene.compare(&plain, &programs, &mut world, options.target, &mut values),
             None => compare_dispatch(&plain[0], &programs, &mut world, options, WORKGROUPS, &Reading::ALL),
         };
         match compared {

@@ -1,38 +1,40 @@
-//! Compares a vertex and a fragment shader by drawing triangles whose interpolation can be foretold exactly.
+//! Compares the shaders of a draw, on primitives whose fragments can be foretold exactly.
+//!
+//! A vertex shader draws triangles. A tessellation or geometry shader draws each of its vertices as a point.
 
-mod stage;
+mod complete;
+mod divert;
+mod fragments;
+mod vertices;
 
-use crate::inputs::{Values, surface_format};
-use crate::reference::{self, Launch, Reading, Run};
+use crate::inputs::Values;
+use crate::reference::{self, Reading, Run};
 use crate::world::World;
 use crate::{Comparison, Error};
-use std::collections::BTreeMap;
-use tepui_driver::{Convention, Draw, Framebuffer, RenderState, Shape, VertexAttribute};
-use tepui_intel::Program;
-use tepui_ir::interpreter::{Bits, Bytes, Invocation};
-use tepui_ir::{Io, IoVariable, NumberKind, Scalar, Shader, Slot, Stage, SystemValue, Width};
+use tepui_driver::{Convention, Draw, Framebuffer, RenderState};
+use tepui_intel::{Key, Program};
+use tepui_ir::{Io, IoVariable, NumberKind, Scalar, Shader, Stage, Width};
 use tepui_isa::Target;
-use tepui_isa::state::{Format, Topology};
+use tepui_isa::state::Topology;
 
 /// A triangle has the top and left sides of its tile. No pixel's centre lies on its third side.
 const TILE: [u32; 2] = [16, 8];
 const TILES: u32 = 4;
 const CORNERS: u32 = 3;
+/// Also a whole number of any primitive that a geometry shader takes.
 const VERTICES: u32 = TILES * CORNERS;
+const PATCHES: u32 = 2;
 const SIZE: [u32; 2] = [TILE[0], TILE[1] * TILES];
 const DEPTH: f32 = 0.25;
-const VERTEX_LANES: u32 = 8;
 
 pub struct Scene {
-    has_fragments: bool,
+    topology: Topology,
+    /// In each primitive of the draw.
+    corners: u32,
+    primitives: u32,
     /// A descriptor set that the shaders do not use.
     free_set: u32,
 }
-
-/// What the shader sees of each vertex, by location and component.
-type Attributes = BTreeMap<(Slot, u8), [Scalar; VERTICES as usize]>;
-/// The region of each colour target, and how the shader declares it.
-type Targets = Vec<(usize, NumberKind)>;
 
 /// Each 32-bit component that the variables take.
 fn components(variables: &[IoVariable]) -> impl Iterator<Item = (Io, &IoVariable)> {
@@ -52,36 +54,68 @@ fn widened(value: Scalar, kind: NumberKind) -> u32 {
     }
 }
 
+fn find(shaders: &[Shader], stage: Stage) -> Option<&Shader> {
+    shaders.iter().find(|shader| shader.stage == stage)
+}
+
 impl Scene {
-    /// `None` for a compute shader.
-    pub fn new(shaders: &[Shader]) -> Result<Option<Self>, Error> {
-        let stages: Vec<_> = shaders.iter().map(|shader| shader.stage).collect();
-        let obstacle = match (&stages[..], shaders) {
-            ([Stage::Compute], _) => return Ok(None),
-            ([.., Stage::Fragment], [.., last]) if reference::uses_subgroups(last) => {
-                "which fragments share a subgroup is not defined"
+    /// Changes both lists alike, into a whole pipeline all of whose results can be seen.
+    pub fn new(plain: &mut Vec<Shader>, tested: &mut Vec<Shader>, key: &Key, optimize: bool) -> Result<Self, Error> {
+        if let Some(shader) = plain.iter().find(|it| it.stage != Stage::Vertex && reference::uses_subgroups(it)) {
+            return Err(Error::Incomparable(format!(
+                "which {} invocations share a subgroup is not defined",
+                shader.stage
+            )));
+        }
+        let records_patch = find(plain, Stage::TessEval).is_none();
+        complete::add_missing_stages(plain, key);
+        complete::add_missing_stages(tested, key);
+        let sets = plain.iter().flat_map(|shader| &shader.resources).map(|resource| resource.set);
+        let free_set = sets.max().map_or(0, |set| set.saturating_add(1));
+        let (topology, corners, primitives) = match plain.get(1).map(|second| (second.stage, &second.modes)) {
+            Some((Stage::TessControl, modes)) => {
+                let corners = key.patch_vertices.or(modes.tessellation.output_vertices).unwrap_or(CORNERS).clamp(1, 32);
+                (Topology::patch_list(corners as u8), corners, PATCHES)
             }
-            ([Stage::Vertex] | [Stage::Fragment] | [Stage::Vertex, Stage::Fragment], _) => {
-                let sets = shaders.iter().flat_map(|shader| &shader.resources).map(|resource| resource.set);
-                let free_set = sets.max().map_or(0, |set| set.saturating_add(1));
-                return Ok(Some(Self { has_fragments: stages.contains(&Stage::Fragment), free_set }));
+            Some((Stage::Geometry, modes)) => {
+                let (topology, corners) = match modes.geometry.input_vertices {
+                    1 => (Topology::POINT_LIST, 1),
+                    2 => (Topology::LINE_LIST, 2),
+                    4 => (Topology::LINE_LIST_ADJ, 4),
+                    6 => (Topology::TRI_LIST_ADJ, 6),
+                    _ => (Topology::TRI_LIST, CORNERS),
+                };
+                (topology, corners, VERTICES / corners)
             }
-            _ => "tessellation and geometry shaders are not interpreted",
+            _ => (Topology::TRI_LIST, CORNERS, TILES),
         };
-        Err(Error::Incomparable(obstacle.into()))
+        let scene = Self { topology, corners, primitives, free_set };
+        scene.divert(plain, records_patch, false);
+        scene.divert(tested, records_patch, optimize);
+        Ok(scene)
+    }
+
+    fn vertices(&self) -> u32 {
+        self.corners * self.primitives
     }
 
     pub fn compare(
+        &self,
         plain: &[Shader],
         programs: &[Program],
         world: &mut World,
         target: Target,
         values: &mut Values,
     ) -> Result<Comparison, Error> {
-        let (attributes, fetched) = add_attributes(&plain[0], world, values)?;
-        let targets = plain.get(1).map(|fragment| add_targets(fragment, world)).transpose()?.unwrap_or_default();
-        let expected =
-            reference::agreed(&Reading::ALL, |reading| interpret(plain, world, &attributes, &targets, reading))?;
+        let (attributes, fetched) = vertices::add_attributes(&plain[0], self.vertices(), world, values)?;
+        let fragment = find(plain, Stage::Fragment);
+        let targets = fragment.map(|shader| fragments::add_targets(shader, world)).transpose()?.unwrap_or_default();
+        let expected = reference::agreed(&Reading::ALL, |reading| {
+            let mut run = Run::new(world, reading);
+            let primitives = self.interpret_vertices(&mut run, plain, &attributes)?;
+            fragment.map(|shader| fragments::interpret(&mut run, shader, &primitives, &targets)).transpose()?;
+            Ok(run.regions)
+        })?;
 
         let colors = targets.iter().filter_map(|&(region, _)| Some(world.regions[region].image?.storage())).collect();
         let framebuffer = Framebuffer { size: SIZE, samples: 1, colors, depth: None, stencil: None };
@@ -95,9 +129,9 @@ impl Scene {
                     state: &state,
                     attributes: &fetched,
                     indices: None,
-                    topology: Topology::TRI_LIST,
+                    topology: self.topology,
                     base_vertex: 0,
-                    vertices: VERTICES,
+                    vertices: self.vertices(),
                     base_instance: 0,
                     instances: 1,
                     draw_index: 0,
@@ -108,141 +142,5 @@ impl Scene {
             comparison.add(Comparison::of(world, &expected, &found, lanes));
         }
         Ok(comparison)
-    }
-}
-
-fn add_attributes(
-    shader: &Shader,
-    world: &mut World,
-    values: &mut Values,
-) -> Result<(Attributes, Vec<VertexAttribute>), Error> {
-    let (mut attributes, mut locations) = (Attributes::new(), BTreeMap::new());
-    for (Io { slot, component, .. }, variable) in components(&shader.inputs) {
-        let Slot::Location(location) = slot else { continue };
-        // The upper half of a double is a float of about the same size.
-        let column = [(); VERTICES as usize].map(|()| values.number(variable.kind, variable.width.min(Width::W32)));
-        let words = locations.entry(location).or_insert([[0; 4]; VERTICES as usize]);
-        words
-            .iter_mut()
-            .zip(column)
-            .for_each(|(words, value)| words[usize::from(component)] = widened(value, variable.kind));
-        attributes.insert((slot, component), column);
-    }
-    let mut fetched = Vec::new();
-    for (location, words) in locations {
-        let bytes = words.as_flattened().iter().flat_map(|word| word.to_le_bytes()).collect();
-        let region = world.add_buffer(format!("attribute {location}"), bytes)?;
-        let (format, data) = (Format::R32G32B32A32_UINT, world.regions[region].buffer());
-        fetched.push(VertexAttribute { location: location.into(), format, data, stride_bytes: 16, divisor: None });
-    }
-    Ok((attributes, fetched))
-}
-
-fn add_targets(shader: &Shader, world: &mut World) -> Result<Targets, Error> {
-    let mut kinds = Vec::new();
-    for (io, variable) in components(&shader.outputs) {
-        if let Slot::Location(location) = io.slot {
-            kinds.resize(kinds.len().max(usize::from(location) + 1), NumberKind::Float);
-            kinds[usize::from(location)] = variable.kind;
-        }
-    }
-    let add = |(location, kind)| {
-        let shape = Shape::flat(surface_format(None, kind)?, SIZE);
-        Ok((world.add_image(format!("colour target {location}"), shape)?, kind))
-    };
-    kinds.into_iter().enumerate().map(add).collect()
-}
-
-fn interpret(
-    shaders: &[Shader],
-    world: &World,
-    attributes: &Attributes,
-    targets: &Targets,
-    reading: Reading,
-) -> Result<Vec<Bytes>, Error> {
-    let mut run = Run::new(world, reading);
-    let vertices = run.group(&shaders[0], VERTICES, VERTEX_LANES, attributes)?;
-    let Some(shader) = shaders.get(1) else { return Ok(run.regions) };
-    let quads = (0..SIZE[1]).step_by(2).flat_map(|y| (0..SIZE[0]).step_by(2).map(move |x| [x, y]));
-    for origin in reading.order(quads) {
-        let quad = Quad { origin, corners: &vertices[(origin[1] / TILE[1] * CORNERS) as usize..][..CORNERS as usize] };
-        if quad.is_helper(0) {
-            continue;
-        }
-        for (lane, fragment) in (0..).zip(run.group(shader, 4, 4, &quad)?) {
-            write_colors(&mut run, targets, quad.pixel(lane), &fragment);
-        }
-    }
-    Ok(run.regions)
-}
-
-fn write_colors(run: &mut Run, targets: &Targets, [x, y]: [u32; 2], fragment: &Invocation) {
-    let is_masked = fragment.outputs.get(&(0, Slot::SampleMask, 0)).is_some_and(|mask| mask.bits & 1 == 0);
-    for (location, &(region, kind)) in (0..).zip(targets).filter(|_| !fragment.is_helper && !is_masked) {
-        let channel = |component| fragment.outputs.get(&(0, Slot::Location(location), component));
-        let texel = [0, 1, 2, 3].map(|component| channel(component).map(|&value| widened(value, kind).into()));
-        run.write_texel(region, [x, y, 0, 0], texel);
-    }
-}
-
-impl Launch for Attributes {
-    fn system(&self, invocation: u32, which: SystemValue) -> Option<u32> {
-        use SystemValue::{BaseInstance, BaseVertex, DrawIndex, InstanceIndex, VertexIndex, ViewIndex};
-        match which {
-            VertexIndex => Some(invocation),
-            InstanceIndex | BaseVertex | BaseInstance | DrawIndex | ViewIndex => Some(0),
-            _ => None,
-        }
-    }
-
-    fn input(&self, invocation: u32, slot: Slot, component: u8, _flat: bool) -> Bits {
-        Some(self.get(&(slot, component))?[invocation as usize].bits)
-    }
-}
-
-struct Quad<'a> {
-    origin: [u32; 2],
-    /// The triangle's: top left, top right, bottom left.
-    corners: &'a [Invocation],
-}
-
-impl Quad<'_> {
-    fn pixel(&self, lane: u32) -> [u32; 2] {
-        [self.origin[0] + lane % 2, self.origin[1] + lane / 2]
-    }
-
-    /// Of the second and third corner.
-    fn weights(&self, lane: u32) -> [f32; 2] {
-        [0, 1].map(|axis| ((self.pixel(lane)[axis] % TILE[axis]) as f32 + 0.5) / TILE[axis] as f32)
-    }
-}
-
-impl Launch for Quad<'_> {
-    fn system(&self, lane: u32, which: SystemValue) -> Option<u32> {
-        let [x, y] = self.pixel(lane).map(|coordinate| coordinate as f32 + 0.5);
-        match which {
-            SystemValue::FragCoord(axis) => Some([x, y, DEPTH, 1.0][usize::from(axis)].to_bits()),
-            SystemValue::SamplePosition(_) => Some(0.5f32.to_bits()),
-            SystemValue::SampleMask => Some((!self.is_helper(lane)).into()),
-            SystemValue::FrontFacing | SystemValue::SampleId | SystemValue::ViewIndex => Some(0),
-            _ => None,
-        }
-    }
-
-    fn input(&self, lane: u32, slot: Slot, component: u8, flat: bool) -> Bits {
-        let corner = |index: usize| self.corners[index].outputs.get(&(0, slot, component));
-        if slot == Slot::PrimitiveId {
-            return Some((self.origin[1] / TILE[1]).into());
-        } else if flat {
-            return Some(corner(0)?.bits);
-        }
-        let ([a, b, c], [s, t]) = ([corner(0)?, corner(1)?, corner(2)?].map(|x| x.float() as f32), self.weights(lane));
-        // Linking turns a constant varying into that constant, which interpolation would not keep in these cases.
-        let is_plain = [a, b, c].iter().all(|x| x.is_normal() || x.to_bits() == 0);
-        is_plain.then(|| (c - a).mul_add(t, (b - a).mul_add(s, a)).to_bits().into())
-    }
-
-    fn is_helper(&self, lane: u32) -> bool {
-        self.weights(lane).iter().sum::<f32>() > 1.0
     }
 }

@@ -88,8 +88,11 @@ pub fn dispatch(
 pub trait Launch {
     fn system(&self, invocation: u32, which: SystemValue) -> Option<u32>;
 
-    /// As a flat input, or else interpolated.
-    fn input(&self, _invocation: u32, _slot: Slot, _component: u8, _flat: bool) -> Bits {
+    fn input(&self, _invocation: u32, _vertex: u32, _slot: Slot, _component: u8) -> Result<Bits, Problem> {
+        Ok(None)
+    }
+
+    fn interpolated(&self, _invocation: u32, _slot: Slot, _component: u8) -> Bits {
         None
     }
 
@@ -116,7 +119,7 @@ impl Launch for Workgroup {
 /// One reading of a whole dispatch or draw.
 pub struct Run<'a> {
     world: &'a World,
-    reading: Reading,
+    pub reading: Reading,
     /// As [`World::regions`].
     pub regions: Vec<Bytes>,
     push_constants: Bytes,
@@ -187,8 +190,8 @@ impl Host for Surroundings<'_, '_> {
         self.launch.is_helper(invocation)
     }
 
-    fn input(&mut self, invocation: u32, _vertex: u32, slot: Slot, component: u8) -> Result<Bits, Problem> {
-        Ok(self.launch.input(invocation, slot, component, true))
+    fn input(&mut self, invocation: u32, vertex: u32, slot: Slot, component: u8) -> Result<Bits, Problem> {
+        self.launch.input(invocation, vertex, slot, component)
     }
 
     /// With one sample, only an offset leads away from the pixel's centre.
@@ -200,7 +203,7 @@ impl Host for Surroundings<'_, '_> {
         how: tepui_ir::Interpolation,
         _at: &[u32],
     ) -> Result<Bits, Problem> {
-        Ok(self.launch.input(invocation, slot, component, false).filter(|_| how.at != tepui_ir::SamplePoint::AtOffset))
+        Ok(self.launch.interpolated(invocation, slot, component).filter(|_| how.at != tepui_ir::SamplePoint::AtOffset))
     }
 
     fn texture(&mut self, sample: Sample) -> Result<[Bits; 4], Problem> {
