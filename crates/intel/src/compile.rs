@@ -82,7 +82,7 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
     let allocated = prepared.allocate(private_bytes as u32, options.verify)?;
     Error::check_limit("bytes of scratch space", allocated.scratch_bytes.into(), MOST_SCRATCH_BYTES)?;
     let (code, insts) = finish::finish(allocated.insts, options)?;
-    let annotations = options.annotate.then(|| origins::annotations(&shader, &insts, payload.end));
+    let annotations = options.annotate.then(|| origins::annotations(&shader, &insts));
     let kernel = Kernel {
         simd,
         offset_bytes: 0,
@@ -97,6 +97,7 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
         code,
         kernels: vec![kernel],
         why_not_wider: why_not_wider(&shader, options, simd, is_narrow, (simd < widest).then_some(widest_needs)),
+        payload_registers: payload.end,
         surfaces: bindings.surfaces,
         samplers: bindings.samplers,
         push: push.ranges,

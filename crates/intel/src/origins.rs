@@ -19,7 +19,7 @@ pub fn spread(insts: &mut [Inst]) {
     }
 }
 
-pub fn annotations(shader: &Shader, insts: &[Inst], payload_registers: u32) -> Annotations {
+pub fn annotations(shader: &Shader, insts: &[Inst]) -> Annotations {
     let origins = insts.iter().map(|inst| inst.tag.checked_sub(1).map(Value::from_u32)).collect();
-    Annotations { shader: shader.clone(), payload_registers, origins }
+    Annotations { shader: shader.clone(), origins }
 }

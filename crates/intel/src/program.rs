@@ -15,6 +15,8 @@ pub struct Program {
     /// Narrowest first. Only a fragment shader can have several.
     pub kernels: Vec<Kernel>,
     pub why_not_wider: WhyNotWider,
+    /// How many registers are filled when a thread of the widest kernel starts.
+    pub payload_registers: u32,
     /// What each slot of the binding table holds.
     pub surfaces: Vec<Surface>,
     /// What each entry of the sampler table holds.
@@ -39,8 +41,6 @@ pub struct Annotations {
     pub shader: Shader,
     /// For each instruction, the value in whose stead it runs. The thread's first steps have none.
     pub origins: Vec<Option<Value>>,
-    /// How many registers are filled when a thread starts.
-    pub payload_registers: u32,
 }
 
 /// What keeps a program's widest kernel from being wider.

@@ -17,6 +17,7 @@ fn program(stage: Stage, widths: &[Simd], launch: Launch) -> Program {
     Program {
         target: Target::Skl,
         why_not_wider: crate::WhyNotWider::Stage,
+        payload_registers: 0,
         annotations: None,
         stage,
         code: vec![],
