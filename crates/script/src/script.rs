@@ -49,6 +49,7 @@ pub(crate) struct ShaderSection {
 
 pub(crate) enum Code {
     Glsl(String),
+    Wgsl(String),
     Assembly(String),
     Binary(Vec<u8>),
     Tgsi(String),

@@ -5,8 +5,8 @@ use crate::script::{Code, Script, ShaderSection, Variant};
 use crate::{Options, tgsi};
 use tepui_intel::Program;
 use tepui_ir::{Builder, Io, Op, Shader, Slot, Stage, SystemValue, Width};
-use tepui_source::{Dialect, Source};
-use tepui_spirv::opengl;
+use tepui_source::{Dialect, Source, wgsl};
+use tepui_spirv::{Specialization, opengl};
 
 /// In pipeline order, by each crate's name.
 const STAGES: [(Stage, tepui_source::Stage); 6] = [
@@ -115,6 +115,12 @@ fn modules(script: &Script) -> Result<Vec<Module>> {
                 sources.push(Source { stage: STAGES[stage as usize].1, name: SOURCE_NAME, first_line, text });
                 continue;
             }
+            Code::Wgsl(text) => {
+                let overrides: Vec<_> =
+                    script.specializations.get(&stage).into_iter().flatten().map(as_override).collect();
+                let options = wgsl::Options { overrides: &overrides, ..Default::default() };
+                wgsl::compile(&wgsl::Source { name: SOURCE_NAME, first_line, text }, &options)?.spirv
+            }
             Code::Assembly(text) => tepui_source::assemble(SOURCE_NAME, first_line, text)?,
             Code::Binary(bytes) => bytes.clone(),
             Code::Tgsi(_) => continue,
@@ -133,6 +139,15 @@ fn modules(script: &Script) -> Result<Vec<Module>> {
     }
     modules.sort_by_key(|module| module.stage);
     Ok(modules)
+}
+
+fn as_override(&(id, value): &(u32, Specialization)) -> (String, wgsl::Value) {
+    let value = match value {
+        Specialization::Bits(bits) => wgsl::Value::Bits(bits),
+        Specialization::Integer(number) => wgsl::Value::Number(number as f64),
+        Specialization::Float(number) => wgsl::Value::Number(number),
+    };
+    (id.to_string(), value)
 }
 
 /// OpenGL may tessellate without a control shader, and the hardware may not. This one copies what `evaluation` reads.

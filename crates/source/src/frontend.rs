@@ -2,12 +2,11 @@
 
 use crate::error::{Error, Place};
 use crate::include::Includer;
+use crate::settings::{glslang_stage, limits, shader_options, target};
 use crate::version::{Profile, Version};
-use crate::{Dialect, Options, Source, Stage, tokens};
+use crate::{Options, Source, lines, tokens};
 use glslang::error::GlslangError;
-use glslang::limits::{DEFAULT_LIMITS, ResourceLimits};
-use glslang::{Compiler, CompilerOptions, OpenGlVersion, Shader, ShaderInput, ShaderOptions, ShaderSource};
-use glslang::{ShaderStage, SpirvVersion, Target, VulkanVersion};
+use glslang::{Compiler, CompilerOptions, Shader, ShaderInput, ShaderSource};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 
@@ -25,6 +24,8 @@ pub struct Unit<'a> {
 pub struct Parsed {
     pub shader: Shader<'static>,
     included: Vec<OsString>,
+    /// Only if lines are asked for.
+    files: Vec<lines::File>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,22 +44,26 @@ pub fn parse(unit: &Unit, options: &Options) -> Result<Parsed, Error> {
     let input = ShaderInput::new_with_limits(&text, &limits, stage, &settings, no_defines, Some(&mut includer));
     let parsed = input.and_then(|input| {
         let mut shader = Shader::new(compiler, input);
-        if options.dialect == Dialect::OpenGl {
-            shader.options(ShaderOptions::AUTO_MAP_LOCATIONS | ShaderOptions::AUTO_MAP_BINDINGS);
-        }
+        shader.options(shader_options(options.dialect));
         shader.parse()
     });
     let shader = parsed.map_err(|error| locate(&first_complaint(&error), unit.source, &includer))?;
-    Ok(Parsed { shader, included: includer.into_paths() })
+    let files = if options.lines { lines::files_of(unit.source, &includer) } else { Vec::new() };
+    Ok(Parsed { shader, files, included: includer.into_paths() })
 }
 
 /// Links the shaders of one stage, of which `first` is the first.
-pub fn link(first: &Source, shaders: &[Parsed]) -> Result<Linked, Error> {
+pub fn link(first: &Source, shaders: &[Parsed], options: &Options) -> Result<Linked, Error> {
     let mut program = compiler()?.create_program();
     for parsed in shaders {
         program.add_shader(&parsed.shader);
     }
-    let words = program.compile(glslang_stage(first.stage)).map_err(|e| Error::about(first, first_complaint(&e)))?;
+    let mut words =
+        program.compile(glslang_stage(first.stage)).map_err(|e| Error::about(first, first_complaint(&e)))?;
+    if options.lines {
+        let units: Vec<_> = shaders.iter().map(|it| (it.shader.get_preprocessed_code(), &it.files[..])).collect();
+        words = lines::link(first, options.dialect, &units)?;
+    }
     Ok(Linked { words, included: shaders.iter().flat_map(|parsed| parsed.included.clone()).collect() })
 }
 
@@ -79,34 +84,6 @@ fn whole_text(unit: &Unit, options: &Options) -> Result<String, Error> {
         text += &(unit.rewrite)(&tokens::printable(&format!("#define {name} {value}\n")));
     }
     Ok(text + unit.prologue + unit.version.restart_lines() + unit.body + "\n")
-}
-
-fn target(dialect: Dialect) -> Target {
-    match dialect {
-        Dialect::Vulkan => Target::Vulkan { version: VulkanVersion::Vulkan1_2, spirv_version: SpirvVersion::SPIRV1_5 },
-        Dialect::OpenGl => {
-            Target::OpenGL { version: OpenGlVersion::OpenGL4_5, spirv_version: Some(SpirvVersion::SPIRV1_0) }
-        }
-    }
-}
-
-fn limits() -> ResourceLimits {
-    let mut limits = DEFAULT_LIMITS;
-    limits.set_max_atomic_counter_bindings(16);
-    limits.set_max_draw_buffers(8);
-    limits.set_max_samples(16);
-    limits
-}
-
-fn glslang_stage(stage: Stage) -> ShaderStage {
-    match stage {
-        Stage::Vertex => ShaderStage::Vertex,
-        Stage::TessControl => ShaderStage::TesselationControl,
-        Stage::TessEval => ShaderStage::TesselationEvaluation,
-        Stage::Geometry => ShaderStage::Geometry,
-        Stage::Fragment => ShaderStage::Fragment,
-        Stage::Compute => ShaderStage::Compute,
-    }
 }
 
 /// Later errors mostly follow from the first.

@@ -29,7 +29,15 @@ impl<'a> Includer<'a> {
 
     /// The file that glslang calls `name`.
     pub fn file(&self, name: &str) -> Option<&(PathBuf, String)> {
-        self.files.get(name.strip_prefix("file")?.parse::<usize>().ok()?)
+        self.files.get(Self::index_of(name)?)
+    }
+
+    pub fn index_of(name: &str) -> Option<usize> {
+        name.strip_prefix("file")?.parse().ok()
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &(PathBuf, String)> {
+        self.files.iter()
     }
 
     pub fn into_paths(self) -> Vec<OsString> {

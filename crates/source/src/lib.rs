@@ -1,4 +1,4 @@
-//! Turns GLSL, Vulkan's or OpenGL's, and SPIR-V assembly text into SPIR-V.
+//! Turns GLSL, Vulkan's or OpenGL's, WGSL and SPIR-V assembly text into SPIR-V.
 
 mod assembly;
 #[cfg_attr(not(target_os = "linux"), path = "unconfined.rs")]
@@ -7,10 +7,15 @@ mod error;
 mod frontend;
 mod include;
 pub mod limits;
+mod lines;
 mod opengl;
+mod raw;
+mod settings;
 mod tokens;
 mod version;
 mod vulkan;
+pub mod wgsl;
+mod words;
 
 pub use assembly::assemble;
 pub use error::{Error, Place};
@@ -58,6 +63,8 @@ pub struct Options<'a> {
     pub defines: &'a [(String, String)],
     /// Where `#include` looks after the including file's folder. With `None`, no file is ever read.
     pub include_folders: Option<&'a [PathBuf]>,
+    /// Adds source lines, and the text of the files.
+    pub lines: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -125,7 +132,7 @@ pub fn compile_any_dialect(sources: &[Source], options: &Options) -> Result<(Vec
 fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
     thread::scope(|scope| {
         let thread = thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(scope, work);
-        let thread = thread.map_err(|error| Error::new(format!("cannot start a thread for glslang: {error}")))?;
+        let thread = thread.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
         thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
     })
 }

@@ -13,5 +13,5 @@ pub fn compile(sources: &[Versioned], options: &Options) -> Result<Linked, Error
         }
         frontend::parse(&Unit { source, version, prologue: "", body, rewrite: &str::to_owned }, options)
     };
-    frontend::link(sources[0].source, &sources.iter().map(parse).collect::<Result<Vec<_>, _>>()?)
+    frontend::link(sources[0].source, &sources.iter().map(parse).collect::<Result<Vec<_>, _>>()?, options)
 }

@@ -112,6 +112,7 @@ fn shader_section(section: &Section, script: &mut Script) -> Result<()> {
         stage(header.word("a section")?, &mut header).filter(|_| header.eat("shader") && header.remaining() < 2);
     let code = match (stage, header.word("a form").unwrap_or_default()) {
         (Some(_), "") => Code::Glsl(section.body.into()),
+        (Some(_), "wgsl") => Code::Wgsl(section.body.into()),
         (Some(_), "spirv") => Code::Assembly(section.body.into()),
         (Some(_), "tgsi") => Code::Tgsi(section.body.into()),
         (Some(_), "binary") => {

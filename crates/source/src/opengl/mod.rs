@@ -7,9 +7,10 @@ mod reword;
 
 use crate::frontend::{self, Linked, Parsed, Unit};
 use crate::version::{Profile, Version, Versioned};
-use crate::{Error, Options, Stage, tokens};
+use crate::{Error, Options, Stage, tokens, words};
 use built_ins::BuiltIn;
 use reword::Rewording;
+use spirv::Op;
 
 const PREFIX: &str = "tepui_";
 
@@ -31,7 +32,7 @@ fn compile_prefixed(sources: &[Versioned], options: &Options, rasterized: bool) 
         let texts: Vec<_> = shaders.iter().map(|parsed| parsed.shader.get_preprocessed_code()).collect();
         built_ins.retain(|built_in| texts.iter().any(|text| built_in.is_used_in(text)));
     }
-    frontend::link(sources[0].source, &parse(sources, options, &built_ins, rasterized)?)
+    frontend::link(sources[0].source, &parse(sources, options, &built_ins, rasterized)?, options)
 }
 
 fn parse(
@@ -78,26 +79,12 @@ impl Clamp {
 }
 
 fn without_prefixes(module: &[u32]) -> Vec<u32> {
-    const HEADER_WORDS: usize = 5;
-    const OP_NAME: u32 = 5;
-    const OP_MEMBER_NAME: u32 = 6;
-    let (header, mut rest) = module.split_at(HEADER_WORDS);
-    let mut words = header.to_vec();
-    while let Some(&first) = rest.first() {
-        let (opcode, instruction);
-        (opcode, (instruction, rest)) = (first & 0xffff, rest.split_at(first as usize >> 16));
-        let (operands, name) = instruction.split_at(match opcode {
-            OP_NAME => 2,
-            OP_MEMBER_NAME => 3,
-            _ => instruction.len(),
-        });
-        let start = words.len();
-        words.extend(operands);
-        let name: Vec<u8> = name.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let name = name.strip_prefix(PREFIX.as_bytes()).unwrap_or(&name);
-        let name = name.split_inclusive(|&byte| byte == 0).next().unwrap_or_default();
-        words.extend(name.chunks(4).map(|bytes| bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte))));
-        words[start] = ((words.len() - start) as u32) << 16 | opcode;
-    }
-    words
+    words::rewrite(module, |out, op, operands| {
+        let (ids, name) = match op {
+            Op::Name => operands.split_at(1),
+            Op::MemberName => operands.split_at(2),
+            _ => return false,
+        };
+        words::string(name).strip_prefix(PREFIX.as_bytes()).inspect(|own| words::push(out, op, ids, own)).is_some()
+    })
 }
