@@ -22,7 +22,9 @@ const FIGURES: [(&str, Figure); 5] = [
 ];
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tepui report before.tsv after.tsv --fail-over 0.5")]
+#[command(after_help = "Examples:
+  tepui report before.tsv after.tsv
+  tepui report before.json after.json --format markdown --fail-over 0.5")]
 pub struct Arguments {
     /// What `tepui stats` printed before a change, as TSV or JSON
     old: PathBuf,
@@ -31,7 +33,7 @@ pub struct Arguments {
     /// How to print the report
     #[arg(long, default_value = "text")]
     format: Format,
-    /// Fails if a total grows by more than this, or a shader is lost
+    /// Fails if a total grows by more than this, or a shader is lost or falls to a narrower width
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     fail_over: Option<f64>,
 }
@@ -97,8 +99,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let grown = report.totals.iter().map(|total| &total.change).filter(|change| change.percent() > limit);
     let grown =
         grown.map(|change| format!("{} went from {} to {}, over {limit}% more", change.figure, change.old, change.new));
-    let (had, has) = (shaders(&old), shaders(&new));
-    let problems = grown.chain(had.difference(&has).map(|shader| format!("{shader} has no kernel any more")));
+    let problems = grown.chain(losses(&old, &new));
     Ok(problems.fold(Status::Done, |_, problem| Failure::refused(problem).report()))
 }
 
@@ -112,8 +113,26 @@ fn read(path: &Path) -> Result<Kernels, Failure> {
     if kernels.is_empty() { Err(Failure::refused("it has no statistics").about(path.display())) } else { Ok(kernels) }
 }
 
-fn shaders(kernels: &Kernels) -> BTreeSet<String> {
-    kernels.values().map(|row| format!("{} {}", row.pipeline, row.stage)).collect()
+/// What went wrong with the shaders that count in no total.
+fn losses(old: &Kernels, new: &Kernels) -> Vec<String> {
+    let (had, has) = (widths(old), widths(new));
+    let loss = |(shader, had): (&String, &BTreeSet<u32>)| match has.get(shader) {
+        None => Some(format!("{shader} has no kernel any more")),
+        Some(has) => {
+            let (before, after) = (had.last()?, has.last()?);
+            (had.is_disjoint(has) && after < before).then(|| format!("{shader} fell from SIMD{before} to SIMD{after}"))
+        }
+    };
+    had.iter().filter_map(loss).collect()
+}
+
+/// By shader.
+fn widths(kernels: &Kernels) -> BTreeMap<String, BTreeSet<u32>> {
+    let mut widths = BTreeMap::<_, BTreeSet<_>>::new();
+    for row in kernels.values() {
+        widths.entry(format!("{} {}", row.pipeline, row.stage)).or_default().insert(row.simd);
+    }
+    widths
 }
 
 impl Change {
@@ -172,6 +191,7 @@ impl Report {
         let tables = tables.into_iter().filter(|(.., rows)| !rows.is_empty());
         let tables = tables.map(|(heading, left, rows)| format!("\n{}", layout(&[vec![heading], rows].concat(), left)));
         let (compared, gained, lost) = (self.compared, self.gained.len(), self.lost.len());
-        format!("{compared} kernels compared, {gained} gained, {lost} lost\n{}", tables.collect::<String>())
+        let kernels = if compared == 1 { "kernel" } else { "kernels" };
+        format!("{compared} {kernels} compared, {gained} gained, {lost} lost\n{}", tables.collect::<String>())
     }
 }

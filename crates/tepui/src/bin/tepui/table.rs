@@ -13,11 +13,15 @@ pub fn aligned(rows: &[Vec<String>], left: usize) -> String {
 
 /// The same in Markdown. The first row is the heading.
 pub fn markdown(rows: &[Vec<String>], left: usize) -> String {
-    let line =
-        |row: &Vec<String>| row.iter().map(|cell| format!("| {} ", cell.replace('|', "\\|"))).collect::<String>();
+    let line = |row: &Vec<String>| row.iter().map(|cell| format!("| {} ", escaped(cell))).collect::<String>();
     let mut lines: Vec<_> = rows.iter().map(line).collect();
     lines.insert(1, (0..rows[0].len()).map(|column| if column < left { "|---" } else { "|--:" }).collect());
     lines.into_iter().map(|line| line + "|\n").collect()
+}
+
+/// A file's name may have any of Markdown's marks.
+fn escaped(cell: &str) -> String {
+    r"\|*_`[<&~".chars().fold(cell.into(), |text: String, mark| text.replace(mark, &format!("\\{mark}")))
 }
 
 /// One row, of values of any types.
