@@ -44,6 +44,7 @@ pub struct Options {
     pub defines: Vec<(String, String)>,
     /// Where `#include` looks after the including file's folder. With `None`, no file is ever read.
     pub include_folders: Option<Vec<PathBuf>>,
+    pub(crate) lines: bool,
 }
 
 /// Compiles the sources of one pipeline to a module for each stage. Several sources of one stage are linked.
@@ -58,6 +59,7 @@ pub fn compile_with_includes(sources: &[Source], options: &Options) -> Result<(V
         dialect: options.dialect.map(Into::into).unwrap_or_default(),
         defines: &options.defines,
         include_folders: options.include_folders.as_deref(),
+        lines: options.lines,
     };
     let compiled = match options.dialect {
         Some(_) => tepui_source::compile(&sources, &settings).map(|modules| (modules, settings.dialect)),
@@ -78,7 +80,7 @@ pub fn assemble_spirv(path: &str, text: &str) -> Result<Vec<u8>, Error> {
     tepui_source::assemble(path, 1, text).map_err(refusal)
 }
 
-fn refusal(error: tepui_source::Error) -> Error {
+pub(crate) fn refusal(error: tepui_source::Error) -> Error {
     let place = error.place.map(|tepui_source::Place { file, line, text }| Place { file, line, text });
     let kind = if error.is_limit { ErrorKind::Limit } else { ErrorKind::Invalid };
     Error { kind, message: error.message, place }

@@ -23,7 +23,7 @@
 //!
 //! | Feature | Gives | Needs |
 //! |---|---|---|
-//! | `glsl` | GLSL and SPIR-V assembly text as input | `std`, a C++ compiler |
+//! | `glsl` | GLSL, WGSL and SPIR-V assembly text as input | `std`, a C++ compiler |
 //! | `cli` | the `tepui` command | `glsl` |
 //!
 //! Both are on by default. Without them the crate is `no_std`, and needs only `alloc`.
@@ -44,6 +44,7 @@ mod gpu;
 #[doc(hidden)]
 pub mod internal;
 mod key;
+mod listing;
 mod mirror;
 mod module;
 mod options;
@@ -51,6 +52,8 @@ mod pipeline;
 #[allow(missing_docs)]
 mod settings;
 pub mod tgsi;
+#[cfg(feature = "glsl")]
+pub mod wgsl;
 
 pub use bake::json_schema;
 pub use error::{Error, ErrorKind, Place};

@@ -57,13 +57,19 @@ impl Module {
         tepui_spirv::entry_points(bytes).map_err(|error| Error::of_spirv(error).about(&self.name))
     }
 
-    fn chosen_entry_points(&self, names: &[String]) -> Result<Vec<EntryPoint>, Error> {
+    /// In pipeline order, with whether they are too many for one pipeline.
+    pub(crate) fn matching_entry_points(&self, names: &[String]) -> Result<(Vec<EntryPoint>, bool), Error> {
         let mut chosen = self.entry_points()?;
         chosen.retain(|entry| self.stage.is_none_or(|stage| stage == entry.stage.into()));
         chosen.retain(|entry| names.is_empty() || names.contains(&entry.name));
         chosen.sort_by_key(|entry| entry.stage);
         let compute = tepui_ir::Stage::Compute;
         let clash = chosen.windows(2).any(|pair| pair[0].stage == pair[1].stage || pair[1].stage == compute);
+        Ok((chosen, clash))
+    }
+
+    fn chosen_entry_points(&self, names: &[String]) -> Result<Vec<EntryPoint>, Error> {
+        let (chosen, clash) = self.matching_entry_points(names)?;
         if !chosen.is_empty() && !clash {
             return Ok(chosen);
         }
@@ -95,7 +101,7 @@ impl Module {
                 exact: options.exact,
                 relaxed_precision: options.relaxed_precision,
                 opengl,
-                lines: false,
+                lines: options.lines,
             };
             let shader = tepui_spirv::translate(bytes, &options);
             shaders.push(shader.map_err(|error| Error::of_spirv(error).about(&self.name))?);

@@ -26,6 +26,8 @@ pub struct Options {
     pub relaxed_precision: bool,
     /// Checks the compiler's own work after each step, which takes longer.
     pub verify: bool,
+    /// Keeps source lines and where each instruction comes from, for listings.
+    pub(crate) lines: bool,
     /// Is told the name of each step as it begins, and `None` after the last.
     pub(crate) on_step: fn(Option<&'static str>),
 }
@@ -42,6 +44,7 @@ impl Default for Options {
             exact: false,
             relaxed_precision: false,
             verify: false,
+            lines: false,
             on_step: |_| {},
         }
     }
@@ -51,7 +54,7 @@ impl Options {
     pub(crate) fn for_back_end(&self) -> tepui_intel::Options {
         let Self { target, optimize, exact, simd, verify, on_step, .. } = *self;
         let (target, simd, key) = (target.into(), simd.map(Into::into), self.key.for_back_end());
-        tepui_intel::Options { target, optimize, exact, simd, verify, on_step, annotate: false, key }
+        tepui_intel::Options { target, optimize, exact, simd, verify, on_step, annotate: self.lines, key }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::{Error, Module, Options};
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 use tepui_intel::Program;
 use tepui_intel::state::{Packet, Settings, launch_state};
@@ -46,7 +46,7 @@ pub fn compile(modules: &[Module], options: &Options) -> Result<Pipeline, Error>
 pub fn optimized_ir(modules: &[Module], options: &Options) -> Result<String, Error> {
     let mut shaders = translate(modules, options)?;
     optimize(&mut shaders, options)?;
-    Ok(shaders.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))
+    Ok(shaders.iter().map(crate::listing::ir).collect::<Vec<_>>().join("\n"))
 }
 
 pub(crate) fn optimize(shaders: &mut [Shader], options: &Options) -> Result<(), Error> {

@@ -37,9 +37,21 @@ pub fn parse_define(text: &str) -> (String, String) {
     (name.into(), value.into())
 }
 
-/// Reads `ID=VALUE`, with a value such as `7`, `0.5`, `true`, or bits as `0x3f000000`.
+/// Reads `ID=VALUE`.
 pub fn parse_specialization(text: &str) -> Result<(u32, Specialization), Error> {
     let (id, value) = split_setting(text)?;
+    Ok((number(id)?, parse_value(value)?))
+}
+
+/// The same with a name or an id, as a WGSL override has.
+pub fn parse_override(text: &str) -> Result<(String, Specialization), Error> {
+    let (key, value) = split_setting(text)?;
+    let is_name = key.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    Ok((if is_name { key.into() } else { format!("{}", number(key)?) }, parse_value(value)?))
+}
+
+/// Reads `7`, `0.5`, `true`, or bits as `0x3f000000`.
+fn parse_value(value: &str) -> Result<Specialization, Error> {
     let parsed = match (value, value.strip_prefix("0x")) {
         ("true" | "false", _) => Some(Specialization::Integer((value == "true").into())),
         (_, Some(digits)) => u64::from_str_radix(digits, 16).map(Specialization::Bits).ok(),
@@ -47,5 +59,5 @@ pub fn parse_specialization(text: &str) -> Result<(u32, Specialization), Error> 
             .or(value.parse().map(Specialization::Bits).ok())
             .or(value.parse().map(Specialization::Float).ok()),
     };
-    Ok((number(id)?, parsed.ok_or_else(|| Error::invalid(format!("`{value}` is no number")))?))
+    parsed.ok_or_else(|| Error::invalid(format!("`{value}` is no number")))
 }

@@ -164,8 +164,12 @@ impl<'a> Sources<'a> {
 
     pub fn translate(&self, options: &Options) -> Result<Vec<Shader>, Error> {
         let translate = |(module, program): &(&Module, Program)| {
-            to_ir(program, &self.placement(program, options), reading_options(options))
-                .map_err(|error| locate(module, error))
+            let shader = to_ir(program, &self.placement(program, options), reading_options(options));
+            let mut shader = shader.map_err(|error| locate(module, error))?;
+            if let (true, Code::Tgsi(text)) = (options.lines, &module.code) {
+                shader.sources.push(tepui_ir::SourceFile { name: module.name.clone(), text: text.clone() });
+            }
+            Ok(shader)
         };
         self.0.iter().map(translate).collect()
     }

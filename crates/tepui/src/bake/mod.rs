@@ -1,4 +1,4 @@
-//! A compiled pipeline as files: machine code, assembly, JSON, C and Rust.
+//! A compiled pipeline as files: machine code, JSON, C and Rust.
 
 mod c;
 mod json;
@@ -6,13 +6,12 @@ mod json;
 pub mod model;
 mod rust;
 
-use crate::{Error, ErrorKind, Pipeline, baked};
+use crate::{Pipeline, baked};
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use model::Baked;
 use tepui_intel::Program;
-use tepui_isa::{Kernel, Listing};
 
 #[doc(hidden)]
 pub use c::spell as c_name;
@@ -61,19 +60,6 @@ impl Pipeline {
             binary.extend(&program.code[..end as usize]);
         }
         binary
-    }
-
-    /// All kernels as text that `iga64` assembles.
-    pub fn to_assembly(&self) -> Result<String, Error> {
-        let kernels = self.programs.iter().flat_map(|program| program.kernels.iter().map(move |one| (program, one)));
-        let listings = kernels.map(|(program, kernel)| {
-            let bytes = program.code_of(kernel);
-            let decoded = Kernel::decode(self.target, bytes).map_err(|error| Error::new(ErrorKind::Internal, error))?;
-            let (stage, lanes) = (program.stage, kernel.simd.lanes());
-            let prefix = format!("{stage}{lanes}_L");
-            Ok(format!("// {stage} shader, SIMD{lanes}\n{}", Listing::new(&decoded).with_label_prefix(&prefix)))
-        });
-        Ok(listings.collect::<Result<Vec<_>, _>>()?.join("\n"))
     }
 
     pub(crate) fn placed_programs(&self) -> impl Iterator<Item = (usize, &Program)> {

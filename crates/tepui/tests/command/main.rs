@@ -5,12 +5,14 @@
 mod baked;
 mod compile;
 mod instructions;
+mod lines;
 mod manual;
 mod narrow;
 mod scripts;
 mod stats;
 mod tgsi;
 mod verify;
+mod wgsl;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -70,11 +70,45 @@ fn a_report_counts_only_the_kernels_in_both() {
 }
 
 #[test]
+fn a_shader_cannot_escape_the_gate_by_getting_narrower() {
+    let folder = Folder::new();
+    folder.write("wide", statistics(&[("*a|b*", 16, 100)])).write("narrow", statistics(&[("*a|b*", 8, 900)]));
+    let markdown = folder.tepui("report wide narrow --fail-over 50 --format markdown").says(1, &["SIMD16 to SIMD8"]);
+    assert!(markdown.contains(r"| \*a\|b\* frag SIMD16 |"), "{markdown}");
+    folder.tepui("report narrow wide --fail-over 0").quiet();
+}
+
+#[test]
+fn the_summary_says_what_kept_a_kernel_narrow() {
+    let folder = Folder::new();
+    let compute = |size: u32, body: &str| {
+        format!(
+            "#version 450\nlayout(local_size_x = {size}) in;\nlayout(binding = 0) buffer B {{ float x[]; }};
+            void main() {{ uint i = gl_LocalInvocationID.x; {body} }}"
+        )
+    };
+    let loads: String = (0..80).map(|n| format!("float v{n} = x[i * {n}]; x[i] = {n};")).collect();
+    let stores: String = (0..80).map(|n| format!("x[i * {n} + 1] = v{n};")).collect();
+    folder.write("crowded.comp", compute(64, &(loads + &stores))).write("small.comp", compute(8, "x[i] = 1;"));
+    for (arguments, why) in [
+        ("crowded.comp", "comp SIMD8: SIMD16 would keep about 16"),
+        ("small.comp", "comp SIMD8: one thread already holds"),
+        ("lit.vert", "vert SIMD8: the hardware runs this stage no wider"),
+        ("lit.frag --simd 8", "frag SIMD8: --simd asked"),
+    ] {
+        let summary = folder.tepui(&format!("stats {arguments}")).quiet();
+        assert!(summary.contains(why), "{summary}");
+    }
+    let live = &folder.tepui("stats crowded.comp --format json").json()["kernels"][0]["live_registers"];
+    assert!((80..100).contains(&live.as_u64().unwrap()), "{live}");
+}
+
+#[test]
 fn a_report_reads_what_stats_writes_and_refuses_the_rest() {
     let folder = Folder::new();
     folder.write("a.tsv", folder.tepui("stats blur.comp --format tsv").quiet());
     folder.write("a.json", folder.tepui("stats blur.comp --format json").quiet());
-    assert!(folder.tepui("report a.tsv a.json --fail-over 0").quiet().starts_with("1 kernels compared, 0 gained"));
+    assert!(folder.tepui("report a.tsv a.json --fail-over 0").quiet().starts_with("1 kernel compared, 0 gained"));
 
     folder.write("later", folder.text("a.json").replace("\"version\": 1", "\"version\": 2")).write("empty", "");
     folder.write("word", statistics(&[("a", 8, 1)]).replace("500", "many"));

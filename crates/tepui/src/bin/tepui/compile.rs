@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Outcome, Status, note};
 use crate::flags::{CodeFlags, SourceFlags};
-use crate::{depfile, files, input};
+use crate::{depfile, files, html, input};
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use tepui::internal::programs;
@@ -12,12 +12,14 @@ use tepui_intel::Launch;
 const EXAMPLES: &str = "Examples:
   tepui compile sky.vert sky.frag
   tepui compile blur.comp -D RADIUS=4 --simd 16 --emit bin -o blur.bin
-  tepui compile sky.vert.spv sky.frag.spv --key samples=4 --emit rust -o sky.rs";
+  tepui compile sky.vert.spv sky.frag.spv --key samples=4 --emit rust -o sky.rs
+  tepui compile sky.frag --lines
+  tepui compile sky.wgsl --spec steps=8 --emit html -o sky.html";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// GLSL, SPIR-V, its assembly text, or TGSI; `-` is standard input
+    /// GLSL, WGSL, SPIR-V, its assembly text, or TGSI; `-` is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// What to write
@@ -26,6 +28,9 @@ pub struct Arguments {
     /// Where to write it [default: standard output]
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
+    /// Quotes the source lines in assembly and IR, as comments
+    #[arg(short = 'g', long)]
+    lines: bool,
     /// Also writes what the output depends on, for Make and Ninja
     #[arg(long, value_name = "PATH", requires = "output")]
     depfile: Option<PathBuf>,
@@ -43,6 +48,8 @@ enum Form {
     Bin,
     /// The optimized IR
     Ir,
+    /// A page that links source, IR and assembly, with register pressure and control flow
+    Html,
     /// TGSI for virgl, with a report of its bindings on standard error
     Tgsi,
     /// The same as Mesa 22.3's tokens
@@ -55,7 +62,11 @@ enum Form {
     Rust,
 }
 
-pub fn run(arguments: Arguments) -> Outcome {
+pub fn run(mut arguments: Arguments) -> Outcome {
+    if arguments.lines && !matches!(arguments.emit, Form::Asm | Form::Ir | Form::Html) {
+        return Err(Failure::usage("--lines is for --emit asm and --emit ir"));
+    }
+    arguments.code.lines = arguments.lines || arguments.emit == Form::Html;
     let output = arguments.output.as_deref();
     if matches!(arguments.emit, Form::Bin | Form::Tokens) && output.is_none() && io::stdout().is_terminal() {
         return Err(Failure::usage("binary output is not for a terminal; give -o PATH"));
@@ -65,7 +76,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     if let Some(path) = arguments.files.iter().filter(|path| path.is_file()).find(is_output) {
         return Err(Failure::usage("the output would overwrite this input").about(path.display()));
     }
-    let input = input::load(&arguments.files, &arguments.source)?;
+    let input = input::load(&arguments.files, &arguments.source, &arguments.code)?;
     if arguments.source.dialect.is_none() && input.modules.iter().any(|one| matches!(one.code, Code::OpenGlSpirv(_))) {
         note("read as OpenGL's GLSL, as it is not Vulkan's; --dialect chooses");
     }
@@ -79,13 +90,14 @@ pub fn run(arguments: Arguments) -> Outcome {
     Ok(Status::Done)
 }
 
-fn produce(form: Form, modules: &[Module], options: &Options, name: &str) -> Result<Vec<u8>, tepui::Error> {
+fn produce(form: Form, modules: &[Module], options: &Options, name: &str) -> Result<Vec<u8>, Failure> {
     let compiled =
         || tepui::compile(modules, options).inspect(|pipeline| widths_given_up(pipeline, options).for_each(note));
     Ok(match form {
-        Form::Asm => compiled()?.to_assembly()?.into(),
+        Form::Asm => compiled().inspect(note_missing_lines)?.to_assembly()?.into(),
         Form::Bin => compiled().inspect(note_several_kernels)?.to_binary(),
         Form::Ir => tepui::optimized_ir(modules, options)?.into(),
+        Form::Html => html::page(modules, &compiled().inspect(note_missing_lines)?)?.into(),
         Form::Tgsi => reported(tgsi::write(modules, options, tgsi::Form::Text)?).join(&b'\n'),
         Form::Tokens => reported(tgsi::write(modules, options, tgsi::Form::Tokens)?).concat(),
         Form::Json => compiled()?.to_json().into(),
@@ -126,6 +138,14 @@ fn reported(stages: Vec<tgsi::Written>) -> Vec<Vec<u8>> {
         }
     }
     stages.into_iter().map(|written| written.bytes).collect()
+}
+
+fn note_missing_lines(pipeline: &Pipeline) {
+    for program in programs(pipeline) {
+        if program.annotations.as_ref().is_some_and(|annotations| annotations.shader.sources.is_empty()) {
+            note(format_args!("the {} shader has no source lines: it lacks debug information", program.stage));
+        }
+    }
 }
 
 fn note_several_kernels(pipeline: &Pipeline) {

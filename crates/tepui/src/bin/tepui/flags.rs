@@ -4,6 +4,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::path::PathBuf;
 use tepui::glsl::{self, Dialect};
 use tepui::internal::{self, DIALECTS, WIDTHS, look_up};
+use tepui::wgsl;
 use tepui::{Key, Options, Simd, Specialization, Stage};
 use tepui_isa::Target;
 
@@ -70,12 +71,12 @@ pub struct CodeFlags {
     /// -O0 turns optimization off
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=1))]
     optimization: u8,
-    /// Takes only the SPIR-V entry points of this name; may be repeated
+    /// Takes only the entry points of this name; may be repeated
     #[arg(long = "entry", value_name = "NAME")]
     entry_points: Vec<String>,
-    /// Sets a specialization constant: 7, 0.5, true, or its bits as 0x3f000000
-    #[arg(long = "spec", value_name = "ID=VALUE", value_parser = internal::parse_specialization)]
-    specializations: Vec<(u32, Specialization)>,
+    /// Sets a specialization constant, or a WGSL override by id or name: 7, 0.5, true, or its bits as 0x3f000000
+    #[arg(long = "spec", value_name = "ID=VALUE", value_parser = internal::parse_override)]
+    specializations: Vec<(String, Specialization)>,
     #[arg(long = "key", value_name = "NAME=VALUE", value_parser = key_setting, help = key_help())]
     keys: Vec<(String, String)>,
     /// Forbids the rewrites that can change a floating-point result
@@ -90,6 +91,9 @@ pub struct CodeFlags {
     /// Prints the time that each step of compiling to kernels took
     #[arg(long)]
     time_passes: bool,
+    /// Whether the output shows source lines.
+    #[arg(skip)]
+    pub lines: bool,
 }
 
 impl CodeFlags {
@@ -99,16 +103,26 @@ impl CodeFlags {
         options.optimize = self.optimization > 0;
         options.simd = self.simd;
         options.entry_points = self.entry_points.clone();
-        options.specializations = self.specializations.clone();
+        let by_id = |(key, value): &(String, Specialization)| Some((key.parse().ok()?, *value));
+        options.specializations = self.specializations.iter().filter_map(by_id).collect();
         options.exact = self.exact;
         options.relaxed_precision = self.relaxed_precision;
         options.verify = self.verify;
+        internal::keep_lines(&mut options, self.lines);
         if self.time_passes {
             internal::report_steps(&mut options, crate::step_times::begin);
         }
         for (name, value) in &self.keys {
             options.key.set(name, value).expect("checked when it was parsed");
         }
+        options
+    }
+
+    pub fn wgsl_options(&self) -> wgsl::Options {
+        let mut options = wgsl::Options::default();
+        options.entry_points = self.entry_points.clone();
+        options.overrides = self.specializations.clone();
+        internal::add_wgsl_lines(&mut options, self.lines);
         options
     }
 }

@@ -2,11 +2,11 @@
 
 use crate::failure::Failure;
 use crate::files;
-use crate::flags::{STAGES, SourceFlags};
+use crate::flags::{CodeFlags, STAGES, SourceFlags};
 use std::path::{Path, PathBuf};
 use tepui::glsl::{self, Dialect};
-use tepui::internal::look_up;
-use tepui::{Code, Module, Stage};
+use tepui::internal::{add_glsl_lines, look_up};
+use tepui::{Code, Module, Stage, wgsl};
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 
@@ -15,6 +15,7 @@ enum Kind {
     Spirv,
     SpirvText,
     Glsl,
+    Wgsl,
     Tgsi,
     TgsiTokens,
 }
@@ -23,6 +24,7 @@ const EXTENSIONS: &[(&str, Kind)] = &[
     ("spv", Kind::Spirv),
     ("spvasm", Kind::SpirvText),
     ("glsl", Kind::Glsl),
+    ("wgsl", Kind::Wgsl),
     ("tgsi", Kind::Tgsi),
     ("tokens", Kind::TgsiTokens),
 ];
@@ -33,8 +35,8 @@ pub struct Input {
     pub included: Vec<PathBuf>,
 }
 
-pub fn load(paths: &[PathBuf], flags: &SourceFlags) -> Result<Input, Failure> {
-    let (mut modules, mut texts) = (Vec::new(), Vec::new());
+pub fn load(paths: &[PathBuf], flags: &SourceFlags, code_flags: &CodeFlags) -> Result<Input, Failure> {
+    let (mut modules, mut texts, mut wgsl_texts) = (Vec::new(), Vec::new(), Vec::new());
     for path in paths {
         let (name, bytes) = (path.display().to_string(), files::read(path)?);
         let spirv = match kind(path, &bytes).map_err(|why| Failure::refused(why).about(&name))? {
@@ -44,6 +46,10 @@ pub fn load(paths: &[PathBuf], flags: &SourceFlags) -> Result<Input, Failure> {
                 continue;
             }
             Kind::SpirvText => glsl::assemble_spirv(&name, &files::text(&bytes))?,
+            Kind::Wgsl => {
+                wgsl_texts.push((path, name, files::text(&bytes)));
+                continue;
+            }
             Kind::Glsl => {
                 let stage = flags.stage.or(named_stage(path)).ok_or_else(|| no_stage(&name))?;
                 texts.push((name, stage, files::text(&bytes)));
@@ -51,18 +57,27 @@ pub fn load(paths: &[PathBuf], flags: &SourceFlags) -> Result<Input, Failure> {
             }
         };
         let code = if flags.dialect == Some(Dialect::OpenGl) { Code::OpenGlSpirv } else { Code::Spirv };
-        let mut module = Module::new(name, code(spirv));
-        let stages = module.stages()?;
-        module.stage = flags.stage.or(named_stage(path).filter(|stage| stages.contains(stage)));
-        modules.push(module);
+        modules.push(with_stage(Module::new(name, code(spirv)), path, flags)?);
+    }
+    let sources: Vec<_> = wgsl_texts.iter().map(|(_, name, text)| wgsl::Source::new(name, text)).collect();
+    for (module, (path, ..)) in wgsl::compile(&sources, &code_flags.wgsl_options())?.into_iter().zip(&wgsl_texts) {
+        modules.push(with_stage(module, path, flags)?);
     }
     if texts.is_empty() {
         return Ok(Input { modules, included: Vec::new() });
     }
     let sources: Vec<_> = texts.iter().map(|(name, stage, text)| glsl::Source::new(name, *stage, text)).collect();
-    let (compiled, included) = glsl::compile_with_includes(&sources, &flags.glsl_options())?;
+    let mut options = flags.glsl_options();
+    add_glsl_lines(&mut options, code_flags.lines);
+    let (compiled, included) = glsl::compile_with_includes(&sources, &options)?;
     modules.extend(compiled);
     Ok(Input { modules, included })
+}
+
+fn with_stage(mut module: Module, path: &Path, flags: &SourceFlags) -> Result<Module, Failure> {
+    let stages = module.stages()?;
+    module.stage = flags.stage.or(named_stage(path).filter(|stage| stages.contains(stage)));
+    Ok(module)
 }
 
 /// The file, if it is TGSI.
@@ -104,6 +119,10 @@ pub fn is_shader(path: &Path) -> bool {
     }
 }
 
+fn has_wgsl_entry_point(text: &str) -> bool {
+    !text.contains("#version") && ["@vertex", "@fragment", "@compute"].iter().any(|stage| text.contains(stage))
+}
+
 fn kind(path: &Path, bytes: &[u8]) -> Result<Kind, &'static str> {
     if bytes.starts_with(&SPIRV_MAGIC.to_le_bytes()) || bytes.starts_with(&SPIRV_MAGIC.to_be_bytes()) {
         return Ok(Kind::Spirv);
@@ -115,10 +134,13 @@ fn kind(path: &Path, bytes: &[u8]) -> Result<Kind, &'static str> {
         _ if matches!(bytes, [2, _, _, _, 0..6, 0, 0, 0, ..]) => Ok(Kind::TgsiTokens),
         extension if extension == "tgsi" || tepui_tgsi::is_text(&text) => Ok(Kind::Tgsi),
         _ if first_word.starts_with(';') || first_word == "OpCapability" => Ok(Kind::SpirvText),
-        "hlsl" | "slang" | "wgsl" => Err("tepui does not read this language; compile it to SPIR-V first"),
+        "hlsl" | "slang" => Err("tepui does not read this language; compile it to SPIR-V first"),
         "shader_test" => Err("this is a script, for `tepui test`"),
         extension => match look_up(EXTENSIONS, extension).unwrap_or(Kind::Glsl) {
-            Kind::Glsl | Kind::SpirvText if bytes.contains(&0) => Err("this is neither SPIR-V nor text in UTF-8"),
+            Kind::Glsl | Kind::Wgsl | Kind::SpirvText if bytes.contains(&0) => {
+                Err("this is neither SPIR-V nor text in UTF-8")
+            }
+            Kind::Glsl if !is_shader(path) && has_wgsl_entry_point(&text) => Ok(Kind::Wgsl),
             kind => Ok(kind),
         },
     }

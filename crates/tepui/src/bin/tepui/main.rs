@@ -10,6 +10,7 @@ mod explain;
 mod failure;
 mod files;
 mod flags;
+mod html;
 mod input;
 mod manual;
 mod replay;

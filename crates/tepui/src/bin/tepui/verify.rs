@@ -23,7 +23,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let modules = input::load(&arguments.files, &arguments.source)?.modules;
+    let modules = input::load(&arguments.files, &arguments.source, &arguments.code)?.modules;
     let mut options = arguments.code.options();
     options.exact = true;
     let (tested, back_end) = (translate(&modules, &options)?, back_end_options(&options));

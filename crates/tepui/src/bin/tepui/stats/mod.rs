@@ -3,6 +3,7 @@
 mod jobs;
 mod print;
 pub mod rows;
+pub mod summary;
 
 use crate::compile::widths_given_up;
 use crate::failure::{Failure, Outcome, Status, catch_panic, note};
@@ -18,8 +19,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, thread};
 use tepui::{Module, Options, Pipeline, internal};
-use tepui_analysis::{Statistics, analyze};
-use tepui_isa::Target;
+use tepui_analysis::{Statistics, analyze, blocks, live_registers};
+use tepui_isa::{Kernel, Target};
 
 const EXAMPLES: &str = "Examples:
   tepui stats sky.frag
@@ -48,21 +49,30 @@ pub struct Arguments {
     source: SourceFlags,
     #[command(flatten)]
     code: CodeFlags,
+    /// Whether the output has a place for what takes long to find.
+    #[arg(skip)]
+    is_detailed: bool,
 }
 
 pub struct Measured {
     row: Row,
     statistics: Statistics,
+    /// These two are unknown for another compiler's kernel.
+    live_registers: Option<u8>,
+    why_not_wider: Option<String>,
 }
 
 #[derive(Default)]
 struct Findings {
     kernels: Vec<Measured>,
     notes: Vec<String>,
+    /// Of entry points that were compiled one by one.
+    failures: Vec<Failure>,
 }
 
-pub fn run(arguments: Arguments) -> Outcome {
+pub fn run(mut arguments: Arguments) -> Outcome {
     let (jobs, mut status) = jobs::find(&arguments.paths);
+    arguments.is_detailed = jobs.len() == 1 || matches!(arguments.format, print::Format::Json);
     if let Some(folder) = &arguments.kernels {
         let made = fs::create_dir_all(folder);
         made.map_err(|error| Failure::refused(format_args!("cannot create {}: {error}", folder.display())))?;
@@ -71,7 +81,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     for (job, findings) in jobs.iter().zip(examine_all(&jobs, &arguments)?) {
         match findings {
             Ok(findings) => {
-                findings.notes.iter().for_each(|text| note(format_args!("{}: {text}", job.name)));
+                findings.notes.iter().for_each(note);
+                status = findings.failures.iter().map(Failure::report).fold(status, Status::max);
                 kernels.extend(findings.kernels);
             }
             Err(failure) => status = status.max(failure.about_unless_named(&job.name).report()),
@@ -100,29 +111,59 @@ fn examine_all(jobs: &[Job], arguments: &Arguments) -> Result<Vec<Result<Finding
 }
 
 fn examine(job: &Job, arguments: &Arguments, options: &Options) -> Result<Findings, Failure> {
-    let paths = match &job.work {
+    let modules = match &job.work {
         Work::Kernel(path) => return examine_kernel(&job.name, path, options.target.into()),
-        Work::Shaders(paths) => paths,
+        Work::Shaders(paths) => input::load(paths, &arguments.source, &arguments.code)?.modules,
     };
-    let (pipeline, time) = timed_compile(&input::load(paths, &arguments.source)?.modules, options, arguments.repeat)?;
-    let mut findings = Findings { kernels: Vec::new(), notes: widths_given_up(&pipeline, options).collect() };
-    for program in internal::programs(&pipeline) {
-        for kernel in &program.kernels {
-            let code = program.code_of(kernel);
-            let statistics = analyze(options.target.into(), code).map_err(Failure::bug)?;
-            let row = Row {
-                simd: kernel.simd.lanes(),
-                scratch: program.scratch_bytes_per_thread.into(),
-                compile_us: Some(time.as_nanos().div_ceil(100) as f64 / 10.0),
-                ..Row::new(&job.name, Some(program.stage.into()), &statistics)
-            };
-            if let Some(folder) = &arguments.kernels {
-                files::write(&folder.join(row.file_name()), code)?;
-            }
-            findings.kernels.push(Measured { row, statistics });
-        }
+    let rivals = match &modules[..] {
+        [only] => internal::rival_entry_points(only, options)?,
+        _ => Vec::new(),
+    };
+    let mut findings = Findings::default();
+    if rivals.is_empty() {
+        findings.add_pipeline(&job.name, &modules, arguments, options)?;
+    }
+    for (entry, stage) in rivals {
+        let (name, mut module, mut options) = (format!("{}:{entry}", job.name), modules[0].clone(), options.clone());
+        (module.stage, options.entry_points) = (Some(stage), vec![entry]);
+        let added = findings.add_pipeline(&name, &[module], arguments, &options);
+        findings.failures.extend(added.err().map(|failure| failure.about(name)));
     }
     Ok(findings)
+}
+
+impl Findings {
+    fn add_pipeline(
+        &mut self,
+        name: &str,
+        modules: &[Module],
+        arguments: &Arguments,
+        options: &Options,
+    ) -> Result<(), Failure> {
+        let (pipeline, time) = timed_compile(modules, options, arguments.repeat)?;
+        self.notes.extend(widths_given_up(&pipeline, options).map(|text| format!("{name}: {text}")));
+        for program in internal::programs(&pipeline) {
+            for kernel in &program.kernels {
+                let code = program.code_of(kernel);
+                let decoded = Kernel::decode(program.target, code).map_err(Failure::bug)?;
+                let statistics = Statistics::of(program.target, &decoded);
+                let row = Row {
+                    simd: kernel.simd.lanes(),
+                    scratch: program.scratch_bytes_per_thread.into(),
+                    compile_us: Some(time.as_nanos().div_ceil(100) as f64 / 10.0),
+                    ..Row::new(name, Some(program.stage.into()), &statistics)
+                };
+                if let Some(folder) = &arguments.kernels {
+                    files::write(&folder.join(row.file_name()), code)?;
+                }
+                let live = || live_registers(&decoded, &blocks(&decoded), program.payload_registers).into_iter().max();
+                let live_registers = arguments.is_detailed.then(live).flatten();
+                let why_not_wider = Some(summary::why_not_wider(program));
+                self.kernels.push(Measured { row, statistics, live_registers, why_not_wider });
+            }
+        }
+        Ok(())
+    }
 }
 
 fn timed_compile(modules: &[Module], options: &Options, repeat: u32) -> Result<(Pipeline, Duration), tepui::Error> {
@@ -140,5 +181,8 @@ fn examine_kernel(name: &str, path: &Path, target: Target) -> Result<Findings, F
     }
     let statistics = analyze(target, &code).map_err(Failure::refused)?;
     let row = Row::new(name, input::named_stage(path), &statistics);
-    Ok(Findings { kernels: vec![Measured { row, statistics }], ..Findings::default() })
+    Ok(Findings {
+        kernels: vec![Measured { row, statistics, live_registers: None, why_not_wider: None }],
+        ..Findings::default()
+    })
 }

@@ -1,7 +1,7 @@
 //! The forms that statistics are printed in.
 
-use super::Measured;
 use super::rows::{Document, Row, VERSION};
+use super::{Measured, summary};
 use crate::table::{self, cells};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -42,9 +42,11 @@ fn details(kernels: &[Measured]) -> String {
         line("messages", &|kernel| kernel.row.sends.to_string()),
         line("loops", &|kernel| kernel.row.loops.to_string()),
         line("registers", &|kernel| kernel.statistics.registers.to_string()),
+        line("  live at once", &|kernel| kernel.live_registers.map_or("-".into(), |count| count.to_string())),
         line("spills", &|kernel| kernel.row.spills.to_string()),
         line("fills", &|kernel| kernel.row.fills.to_string()),
-        line("16-bit arithmetic", &|kernel| format!("{:.0}%", 100.0 * kernel.statistics.share_16())),
+        line("scratch bytes", &|kernel| kernel.row.scratch.to_string()),
+        line("16-bit arithmetic", &|kernel| summary::share_16(&kernel.statistics)),
         line("cycles of one thread", &|kernel| kernel.row.cycles.to_string()),
     ];
     for &unit in Unit::ALL.iter() {
@@ -57,7 +59,8 @@ fn details(kernels: &[Measured]) -> String {
         Some(time) => format!("{}, compiled in {time:.0} microseconds\n", row.pipeline),
         None => format!("{}\n", row.pipeline),
     });
-    title.unwrap_or_default() + &table::aligned(&lines, 1)
+    let widths = kernels.iter().filter_map(|it| Some(format!("{} {}\n", it.row.stage, it.why_not_wider.as_ref()?)));
+    title.unwrap_or_default() + &table::aligned(&lines, 1) + &widths.collect::<String>()
 }
 
 /// A line for each kernel.
@@ -89,13 +92,17 @@ fn json(target: Target, kernels: &[Measured]) -> String {
         #[serde(flatten)]
         row: &'a Row,
         registers: u32,
+        live_registers: Option<u8>,
+        why_not_wider: Option<&'a str>,
         share_16_bit: f64,
         busy_cycles: BTreeMap<String, u64>,
         bound_by: String,
     }
-    let detailed = kernels.iter().map(|Measured { row, statistics }| Detailed {
+    let detailed = kernels.iter().map(|Measured { row, statistics, live_registers, why_not_wider }| Detailed {
         row,
         registers: statistics.registers,
+        live_registers: *live_registers,
+        why_not_wider: why_not_wider.as_deref(),
         share_16_bit: statistics.share_16(),
         busy_cycles: Unit::ALL.iter().map(|&unit| (unit.to_string(), statistics.cycles.of_unit(unit))).collect(),
         bound_by: statistics.cycles.bound().to_string(),
