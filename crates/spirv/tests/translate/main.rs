@@ -6,6 +6,7 @@ mod flow;
 mod harness;
 mod images;
 mod limits;
+mod lines;
 mod memory;
 mod mutation;
 mod opengl;

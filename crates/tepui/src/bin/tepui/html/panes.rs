@@ -53,7 +53,7 @@ fn file(file: &SourceFile, costs: &[(Line, usize)], most: usize) -> String {
         format!("<div{}><i>{number}</i>{cost}<code>{}</code></div>\n", link(code.map(|code| code.0)), Text(text))
     };
     let remark = if file.text.is_empty() { " (the module does not hold its text)" } else { "" };
-    format!("<h3>{}{remark}</h3>{}", Text(&file.name), grouped(rows.into_iter().map(row)))
+    format!("<h3><bdi>{}{remark}</bdi></h3>{}", Text(&file.name), grouped(rows.into_iter().map(row)))
 }
 
 pub fn ir(view: &View) -> String {
