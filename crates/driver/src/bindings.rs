@@ -4,8 +4,7 @@ use crate::image::{buffer_surface, null_surface, reinterpreted};
 use crate::{Buffer, Error};
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
-use tepui_intel::{Descriptor, PushRange, PushSource};
-use tepui_ir::{Encoding, ImageFormat};
+use tepui_intel::{Descriptor, Encoding, ImageFormat, PushRange, PushSource};
 use tepui_isa::Target;
 use tepui_isa::state::{Format, MipFilter, Numeric, RenderSurfaceState, SamplerState, Usage, WrapMode};
 

@@ -6,8 +6,7 @@ use crate::pipeline::Tables;
 use crate::{Bindings, Error, Framebuffer, Indices, Memory, Pipeline, VertexAttribute, output, vertices};
 use alloc::vec::Vec;
 use tepui_intel::state::{Role, Settings, launch_state};
-use tepui_intel::{Launch, Program, PushSource, SystemWord};
-use tepui_ir::Stage;
+use tepui_intel::{Launch, Program, PushSource, Stage, SystemWord};
 use tepui_isa::state::{
     self, BindingTablePointers, BlendStateEntry, CcViewport, Clip, Constant, CullMode, DrawingRectangle, Primitive,
     Raster, SamplerStatePointers, ScissorRect, ScissorStatePointers, Sf, SfClipViewport, Streamout, Topology,

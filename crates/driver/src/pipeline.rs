@@ -6,8 +6,7 @@ use crate::memory::{DYNAMIC_STATE, PAGE_BYTES, SCRATCH};
 use crate::{Bindings, Buffer, Error, Heap, Memory};
 use alloc::vec::Vec;
 use tepui_intel::state::{Address, scratch_bytes};
-use tepui_intel::{Program, Surface};
-use tepui_ir::Stage;
+use tepui_intel::{Program, Stage, Surface};
 use tepui_isa::state::RenderSurfaceState;
 
 /// A compute program, or the programs of a draw in pipeline order.

@@ -30,3 +30,5 @@ pub use compile::compile;
 pub use error::Error;
 pub use options::{Key, Options, Simd};
 pub use program::*;
+// What a program is described with, for a driver, which does not know the IR.
+pub use tepui_ir::{Encoding, ImageFormat, Stage};

@@ -10,7 +10,7 @@ mod tgsi;
 mod values;
 
 pub use error::{Error, ErrorKind};
-pub use run::Picture;
+pub use run::{Block, Picture, Submission};
 pub use tepui_intel::Simd;
 pub use tepui_sim::Stats;
 
@@ -33,6 +33,9 @@ pub struct Options {
     pub parallel: bool,
     /// Asks for [`Report::picture`].
     pub picture: bool,
+    /// Asks for [`Report::submissions`].
+    pub record: bool,
+    pub trace: Option<tepui_sim::Trace>,
     /// The simulator's steps after which one dispatch or draw counts as hung.
     pub step_limit: u64,
 }
@@ -48,6 +51,8 @@ impl Default for Options {
             via_tgsi: false,
             parallel: false,
             picture: false,
+            record: false,
+            trace: None,
             step_limit: tepui_sim::Options::default().batch_limit,
         }
     }
@@ -71,11 +76,13 @@ pub struct Report {
     pub stats: Stats,
     /// The first colour target at the end.
     pub picture: Option<Picture>,
+    /// All that was given to the GPU.
+    pub submissions: Vec<Submission>,
 }
 
 impl From<Verdict> for Report {
     fn from(verdict: Verdict) -> Self {
-        Self { verdict, notes: Vec::new(), stats: Stats::default(), picture: None }
+        Self { verdict, notes: Vec::new(), stats: Stats::default(), picture: None, submissions: Vec::new() }
     }
 }
 

@@ -45,6 +45,9 @@ pub fn run(gpu: &mut Gpu, batch: u64) -> Result {
         words.clear();
         words.extend(gpu.memory.words(address).take(length).map(|word| word.bits));
         streamer.next = Some(address + 4 * length as u64);
+        if let Some(trace) = &gpu.options.trace {
+            trace.packet(gpu.target(), address, &words);
+        }
         let done = gpu.spend(length as u64).and_then(|()| streamer.execute(gpu, &words));
         done.map_err(|fault| fault.within(format_args!("{} at {address:#x}", describe(words[0]))))?;
     }

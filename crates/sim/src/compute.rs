@@ -5,7 +5,7 @@ use tepui_isa::state::*;
 
 use crate::Stats;
 use crate::commands::Mmio;
-use crate::eu::{FloatMode, Shader, ShaderState, Thread, run_group};
+use crate::eu::{FloatMode, Focus, Shader, ShaderState, Thread, run_group};
 use crate::fault::{Result, ensure, fault};
 use crate::gpu::Gpu;
 use crate::shared::{Host, LocalMemory};
@@ -78,7 +78,7 @@ impl Compute {
                 let mut stats = Stats::default();
                 for index in (job * per_job..groups).take(per_job) {
                     let id = [index % x, index / x % y, index / x / y].map(|id| id as u32);
-                    dispatch.run_group(id, threads, group)?;
+                    dispatch.run_group(index, id, threads, group)?;
                     threads.iter_mut().for_each(|thread| stats += thread.take_stats());
                 }
                 gpu.record(stats)
@@ -189,10 +189,18 @@ impl Dispatch<'_> {
         payload.push_words(&self.per_thread[index * own..][..own])
     }
 
-    fn run_group(&self, id: [u32; 3], threads: &mut [Thread], group: &mut Group) -> Result {
+    fn invocation(&self, group: usize, thread: usize, lane: usize) -> Focus {
+        let [width, last_width] = [self.lanes, self.lanes & self.last_lanes].map(|lanes| lanes.count_ones() as usize);
+        Focus::Invocation((group * ((self.threads - 1) * width + last_width) + thread * width + lane) as u64)
+    }
+
+    fn run_group(&self, number: usize, id: [u32; 3], threads: &mut [Thread], group: &mut Group) -> Result {
         group.memory.reset("shared memory", self.shared_bytes);
         group.barrier = self.barrier;
         threads.iter_mut().enumerate().try_for_each(|(index, thread)| self.start(thread, index, id))?;
+        for (index, thread) in threads.iter_mut().enumerate() {
+            thread.follow(&self.shader, |lane| self.invocation(number, index, lane));
+        }
         run_group(threads, &self.shader, group, |index| format!("compute thread {index} of work group {id:?}"))
     }
 }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use tepui_isa::Target;
 
 use crate::Memory;
-use crate::eu::Program;
+use crate::eu::{Program, Trace};
 use crate::fault::{Result, ensure};
 
 /// How to run a batch.
@@ -24,6 +24,8 @@ pub struct Options {
     pub thread_limit: u64,
     /// The steps after which the batch counts as hung: an instruction, a vertex or a pixel is about one.
     pub batch_limit: u64,
+    /// With a trace, all threads run on one core.
+    pub trace: Option<Trace>,
 }
 
 impl Default for Options {
@@ -34,6 +36,7 @@ impl Default for Options {
             parallel: true,
             thread_limit: 1 << 26,
             batch_limit: 1 << 32,
+            trace: None,
         }
     }
 }
@@ -128,7 +131,7 @@ impl<'a> Gpu<'a> {
         workspace: impl Fn() -> S + Sync + Send,
         job: impl Fn(&mut S, usize) -> Result + Sync + Send,
     ) -> Result {
-        if self.options.parallel && independent && count > 1 {
+        if self.options.parallel && self.options.trace.is_none() && independent && count > 1 {
             (0..count).into_par_iter().map_init(workspace, job).find_map_first(Result::err).map_or(Ok(()), Err)
         } else {
             let mut workspace = workspace();

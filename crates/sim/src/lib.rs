@@ -23,7 +23,7 @@ mod shared;
 pub mod texel;
 mod word;
 
-pub use eu::math;
+pub use eu::{Focus, Trace, math};
 pub use fault::Fault;
 pub use gpu::{Options, Stats};
 pub use memory::Memory;

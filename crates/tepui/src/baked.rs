@@ -11,6 +11,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use tepui_intel::{self as intel, Launch, state};
 use tepui_ir::{self as ir, Slot};
+use tepui_isa::state as isa;
 use tepui_spirv::opengl;
 
 mirror! {
@@ -104,6 +105,8 @@ records! {
         /// The scratch space to allocate, for all threads.
         scratch_kib: u32 = (state::scratch_bytes(program) / 1024) as u32;
         writes_memory: bool = program.writes_memory;
+        /// Only in a pipeline with a vertex shader, and not for the fragment shader.
+        urb: Option<Urb> = urb(pipeline, program).map(Urb::of);
         /// Of this field and the next five, only the stage's own is there.
         vertex: Option<Vertex> = launch!(program, Vertex, |launch| Vertex::of(pipeline, launch));
         tess_control: Option<TessControl> = launch!(program, TessControl, TessControl::of);
@@ -111,6 +114,13 @@ records! {
         geometry: Option<Geometry> = launch!(program, Geometry, Geometry::of);
         fragment: Option<Fragment> = launch!(program, Fragment, Fragment::of);
         compute: Option<Compute> = launch!(program, Compute, Compute::of);
+    }
+
+    /// A stage's share of the URB, as the packed state has it.
+    Urb(urb: isa::Urb) {
+        offset_kib: u32 = 8 * urb.urb_starting_address;
+        entry_bytes: u32 = 64 * (urb.urb_entry_allocation_size + 1);
+        entries: u32 = urb.number_of_urb_entries;
     }
 
     /// A stage's code at one SIMD width.
@@ -332,6 +342,13 @@ const ROW_BYTES: u32 = 16;
 
 fn location(slot: Slot) -> Option<u32> {
     if let Slot::Location(location) = slot { Some(location.into()) } else { None }
+}
+
+fn urb(pipeline: &crate::Pipeline, program: &intel::Program) -> Option<isa::Urb> {
+    let stage = |packet: &state::Packet| isa::Urb::stage(isa::packet_opcode(packet.words[0]));
+    let mut packets = pipeline.state.iter().filter(|packet| packet.role == state::Role::Command);
+    let own = packets.find(|packet| stage(packet).is_some_and(|stage| stage as usize == program.stage as usize))?;
+    isa::Urb::unpack(pipeline.target, &own.words).ok()
 }
 
 fn resource_name(pipeline: &crate::Pipeline, descriptor: intel::Descriptor) -> &str {

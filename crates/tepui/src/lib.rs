@@ -24,9 +24,22 @@
 //! | Feature | Gives | Needs |
 //! |---|---|---|
 //! | `glsl` | GLSL, WGSL and SPIR-V assembly text as input | `std`, a C++ compiler |
-//! | `cli` | the `tepui` command | `glsl` |
+//! | `simulator` | a GPU to run command buffers on | `std` |
+//! | `cli` | the `tepui` command | the other two |
 //!
-//! Both are on by default. Without them the crate is `no_std`, and needs only `alloc`.
+//! All are on by default. Without them the crate is `no_std`, and needs only `alloc` and 256 KB of stack:
+//!
+//! ```
+//! use tepui::{Code, Module, Options};
+//!
+//! let red = "FRAG  DCL OUT[0], COLOR  IMM FLT32 {1.0, 0.0, 0.0, 1.0}  MOV OUT[0], IMM[0]  END";
+//! let mut options = Options::default();
+//! options.target = "0x1912".parse()?;
+//! let pipeline = tepui::compile(&[Module::new("red", Code::Tgsi(red.into()))], &options)?.bake();
+//! assert_eq!(pipeline.programs[0].kernels[0].simd, 16);
+//! assert!(pipeline.state.iter().any(|packet| packet.name == "3DSTATE_PS"));
+//! # Ok::<(), tepui::Error>(())
+//! ```
 
 #![no_std]
 #![warn(missing_docs)]
@@ -51,6 +64,8 @@ mod options;
 mod pipeline;
 #[allow(missing_docs)]
 mod settings;
+#[cfg(feature = "simulator")]
+pub mod simulator;
 pub mod tgsi;
 #[cfg(feature = "glsl")]
 pub mod wgsl;

@@ -45,6 +45,9 @@ pub enum Problem {
     /// The TGSI is right, and cannot be compiled.
     #[error("{0} is not supported")]
     Unsupported(String),
+    /// The TGSI is larger than tepui allows.
+    #[error("the program is past the limit of {most} {what}")]
+    Limit { most: usize, what: &'static str },
     /// The shader is right, and cannot be written.
     #[error("TGSI cannot express {0}")]
     Inexpressible(String),

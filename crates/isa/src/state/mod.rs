@@ -13,12 +13,14 @@
 //! assert_eq!(select.pack(Target::Bdw).as_deref(), Ok(&[0x6904_0002][..]));
 //! ```
 
+mod describe;
 mod format;
 mod layout;
 mod rows;
 mod tables;
 mod values;
 
+pub use describe::describe;
 pub use format::{Channel, Format, Numeric, Usage};
 pub use layout::{StateError, Words, packet_length, packet_opcode};
 pub use tables::*;

@@ -49,8 +49,20 @@ macro_rules! layouts {
             }
 
             layouts!(@$kind $length $($opcode)*);
-        }
-    )*};
+        })*
+
+        pub(super) const OWN: &[$crate::state::describe::Kind] = &[$($crate::state::describe::Kind {
+            name: $text,
+            opcodes: &[$($opcode),*],
+            entry_length: layouts!(@entry_length $kind $length),
+            fields: |target, words| {
+                let $name { $($field),* } = $name::unpack(target, words)?;
+                Ok($crate::state::describe::show(&[$((stringify!($field), &$field)),*]))
+            },
+        }),*];
+    };
+    (@entry_length listed $length:literal) => { Some($length) };
+    (@entry_length $other:ident $length:literal) => { None };
     (@optional) => { None };
     (@optional $value:expr) => { Some($value) };
     (@has_header command) => { true };

@@ -4,7 +4,7 @@ use super::{Gpu, Runner};
 use crate::error::{Result, bail};
 use crate::script::{DrawCall, Script, Vertices};
 use std::collections::BTreeMap;
-use tepui_driver::{Buffer, Draw, Heap, Indices, VertexAttribute};
+use tepui_driver::{Buffer, Draw, Heap, Indices, Memory, VertexAttribute};
 use tepui_isa::state::{Format, IndexFormat};
 
 /// The names that piglit's shaders give the corners of a rectangle.
@@ -87,7 +87,7 @@ impl Runner<'_> {
         let mut attributes = Vec::new();
         for (([x, y, width, height], location), data) in sources.into_iter().flatten().zip(self.vertices.corners) {
             let corners = [x, y, x + width, y, x, y + height, x + width, y + height].map(f32::to_le_bytes);
-            self.gpu.memory.write(data.address, corners.as_flattened());
+            self.gpu.write(data.address, corners.as_flattened());
             let format = Format::R32G32_FLOAT;
             attributes.push(VertexAttribute { location, format, data, stride_bytes: CORNER_BYTES, divisor: None });
         }

@@ -5,7 +5,7 @@ use crate::error::{Error, Result, bail};
 use crate::script::{Clear, Part, Pattern, Sampling, Setup};
 use crate::values::Scalar;
 use std::ops::Range;
-use tepui_driver::{Framebuffer, Heap, Image, ImageKind, Resource, Shape};
+use tepui_driver::{Framebuffer, Heap, Image, ImageKind, Memory, Resource, Shape};
 use tepui_intel::Descriptor;
 use tepui_ir::NumberKind;
 use tepui_isa::Target;
@@ -116,7 +116,7 @@ impl Runner<'_> {
                     texel::encode(format, pattern([x, y], index), bytes);
                     index += 1;
                 }
-                self.gpu.memory.write(image.row_address(part.level, slice, sample, y), &row);
+                self.gpu.write(image.row_address(part.level, slice, sample, y), &row);
             }
         }
         Ok(())
@@ -133,7 +133,7 @@ impl Runner<'_> {
             texel::encode(format, value, &mut bytes);
             let row = bytes.repeat(width as usize);
             for (plane, y) in (0..slices * samples).flat_map(|plane| (0..height).map(move |y| (plane, y))) {
-                self.gpu.memory.write(image.row_address(0, plane / samples, plane % samples, y), &row);
+                self.gpu.write(image.row_address(0, plane / samples, plane % samples, y), &row);
             }
         }
     }

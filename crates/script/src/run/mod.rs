@@ -5,10 +5,12 @@ mod gpu;
 mod images;
 mod opengl;
 mod probes;
+mod record;
 
 use gpu::Gpu;
 pub use images::Picture;
 pub(crate) use images::channel_scalar;
+pub use record::{Block, Submission};
 
 use crate::error::{Error, Result, bail};
 use crate::script::{Command, Data, Op, Place, Script, Variant};
@@ -19,7 +21,7 @@ use images::Targets;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use tepui_driver::{Bindings, Buffer, Heap, Image, Pipeline, Resource};
+use tepui_driver::{Bindings, Buffer, Heap, Image, Memory, Pipeline, Resource};
 use tepui_intel::{Descriptor, Program};
 use tepui_ir::{NumberKind, Stage};
 
@@ -46,7 +48,7 @@ pub(crate) fn run(script: &Script, options: &Options) -> Result<Report> {
     let mut runner = Runner::new(script, options)?;
     let mut failures = Vec::new();
     for Command { line, op } in &script.commands {
-        let Err(error) = runner.execute(op) else { continue };
+        let Err(error) = runner.execute(*line, op) else { continue };
         failures.push(error.at(*line));
         if !op.is_probe() || failures.len() == MOST_FAILURES {
             break;
@@ -57,7 +59,8 @@ pub(crate) fn run(script: &Script, options: &Options) -> Result<Report> {
     }
     let verdict = if failures.is_empty() { Verdict::Passed } else { Verdict::Failed(failures) };
     let picture = options.picture.then(|| runner.picture());
-    Ok(Report { verdict, picture, notes: runner.notes, stats: runner.gpu.stats })
+    let submissions = runner.gpu.recording.unwrap_or_default().0;
+    Ok(Report { verdict, picture, submissions, notes: runner.notes, stats: runner.gpu.stats })
 }
 
 impl<'a> Runner<'a> {
@@ -84,7 +87,7 @@ impl<'a> Runner<'a> {
         })
     }
 
-    fn execute(&mut self, op: &Op) -> Result<()> {
+    fn execute(&mut self, line: usize, op: &Op) -> Result<()> {
         match op {
             Op::Write { place, offset, data } => self.write(*place, *offset, data)?,
             Op::Uniform(write) => self.set_uniform(write)?,
@@ -101,8 +104,8 @@ impl<'a> Runner<'a> {
                 let batch = pipeline.dispatch(&mut self.gpu, &bindings, *groups)?;
                 self.gpu.submit(batch)?;
             }
-            Op::ProbeBuffer(probe) => self.probe_buffer(probe)?,
-            Op::ProbePixels(probe) => self.probe_pixels(probe)?,
+            Op::ProbeBuffer(probe) => self.gpu.probed(line, vec![self.probe_buffer(probe)?]),
+            Op::ProbePixels(probe) => self.gpu.probed(line, self.probe_pixels(probe)?),
         }
         Ok(())
     }
@@ -174,7 +177,7 @@ impl<'a> Runner<'a> {
 
     fn store(&mut self, address: u64, values: &Values, strides: Strides) {
         for (offset, bits) in values.placed(strides) {
-            self.gpu.memory.write(address + offset, &bits.to_le_bytes()[..values.ty.scalar.bytes as usize]);
+            self.gpu.write(address + offset, &bits.to_le_bytes()[..values.ty.scalar.bytes as usize]);
         }
     }
 }

@@ -5,7 +5,7 @@ use crate::error::{Result, bail};
 use crate::script::{BlockChoice, UniformWrite, Unit};
 use crate::values::{Strides, Values};
 use std::collections::BTreeMap;
-use tepui_driver::{Bindings, Buffer, Heap, Image, Resource, Shape};
+use tepui_driver::{Bindings, Buffer, Heap, Image, Memory, Resource, Shape};
 use tepui_intel::Descriptor;
 use tepui_ir::NumberKind;
 use tepui_isa::state::Format;
@@ -42,7 +42,7 @@ impl Uniforms {
     pub fn new(gpu: &mut Gpu, heap: &mut Heap, program: Option<&Program>) -> Result<Self> {
         let Some(program) = program else { return Ok(Self::default()) };
         let image = Image::new(heap, Shape::flat(Format::R8G8B8A8_UNORM, [1, 1]))?;
-        gpu.memory.write(image.memory.address, &[0, 0, 0, 255]);
+        gpu.write(image.memory.address, &[0, 0, 0, 255]);
         let black = Some(Resource::Image { texture: image.texture(), storage: image.storage() });
         let mut uniforms = Self { black, ..Self::default() };
         for (resource, descriptor) in elements(program) {
@@ -59,7 +59,7 @@ impl Uniforms {
             let Some(block) = uniforms.blocks.get(&descriptor(uniform.binding, 0)) else { continue };
             for diagonal in 0..uniform.columns {
                 let offset = uniform.offset + diagonal * (uniform.matrix_stride + 4);
-                gpu.memory.write(block.address + u64::from(offset), &1f32.to_le_bytes());
+                gpu.write(block.address + u64::from(offset), &1f32.to_le_bytes());
             }
         }
         Ok(uniforms)

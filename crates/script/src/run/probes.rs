@@ -1,4 +1,5 @@
-//! Compares memory with what a script expects. An undefined value never passes.
+//! Compares memory with what a script expects. An undefined value never passes. A probe that passes returns the
+//! addresses that it looked at.
 
 use super::{Runner, channel_scalar};
 use crate::error::{Error, Result, bail};
@@ -14,7 +15,7 @@ fn listed(items: impl Iterator<Item = String>) -> String {
 }
 
 impl Runner<'_> {
-    pub(super) fn probe_buffer(&self, probe: &BufferProbe) -> Result<()> {
+    pub(super) fn probe_buffer(&self, probe: &BufferProbe) -> Result<Range<u64>> {
         let BufferProbe { values, comparison, tolerance, .. } = probe;
         let (buffer, scalar, strides) = (self.buffer(probe.buffer)?, values.ty.scalar, probe.layout.strides(values.ty));
         let end = u64::from(probe.offset) + values.span_bytes(strides);
@@ -31,7 +32,9 @@ impl Runner<'_> {
             let passes = defined && comparison.holds(scalar, found, expected, near);
             (!passes).then_some((index, offset, expected, defined.then_some(found)))
         });
-        let Some((index, offset, expected, found)) = wrong.next() else { return Ok(()) };
+        let Some((index, offset, expected, found)) = wrong.next() else {
+            return Ok(buffer.address + u64::from(probe.offset)..buffer.address + end);
+        };
         let sign = Comparison::SIGNS[*comparison as usize].0;
         let found = found.map_or("an undefined value".into(), |found| scalar.show(found));
         let (expected, binding, count) = (scalar.show(expected), probe.buffer.binding, values.bits.len());
@@ -55,15 +58,16 @@ impl Runner<'_> {
         }
     }
 
-    pub(super) fn probe_pixels(&self, probe: &PixelProbe) -> Result<()> {
+    pub(super) fn probe_pixels(&self, probe: &PixelProbe) -> Result<Vec<Range<u64>>> {
         let (image, level) = (self.subject(probe.subject)?, probe.part.level);
         let planes = probe.part.planes(image.shape)?;
         let ([columns, rows], size) = (pixels(probe, image.shape.extent(level))?, image.shape.format.bytes() as usize);
         // Most pixels are like their neighbours, and then need no decoding.
-        let mut passed_row = Vec::new();
+        let (mut passed_row, mut looked_at) = (Vec::new(), Vec::new());
         for ((slice, sample), y) in planes.flat_map(|plane| rows.clone().map(move |y| (plane, y))) {
             let address = image.row_address(level, slice, sample, y) + u64::from(columns.start) * size as u64;
             let row = self.gpu.memory.to_vec(address, columns.len() * size);
+            looked_at.push(address..address + row.len() as u64);
             let suspect = self.gpu.memory.first_undefined(address, row.len()).is_some();
             if row == passed_row && !suspect {
                 continue;
@@ -83,7 +87,7 @@ impl Runner<'_> {
             }
             passed_row = row;
         }
-        Ok(())
+        Ok(looked_at)
     }
 
     /// What the texel holds, unless it is what the probe expects.

@@ -1,6 +1,6 @@
 //! Threads that share a barrier: a work group, or the control threads of a patch.
 
-use super::{Pause, Shader, Thread};
+use super::{Pause, Shader, Thread, trace};
 use crate::Fault;
 use crate::fault::{Result, ensure, fault};
 use crate::shared::Host;
@@ -21,7 +21,11 @@ pub fn run_group(
         }
         for (index, thread) in threads.iter_mut().enumerate() {
             if (ended | waiting) >> index & 1 == 0 {
-                match thread.resume(shader, host).map_err(|fault| fault.within(name(index)))? {
+                let pause = match thread.watch {
+                    Some(_) => trace::resume(thread, shader, host, &name(index)),
+                    None => thread.resume(shader, host),
+                };
+                match pause.map_err(|fault| fault.within(name(index)))? {
                     Pause::Ended => ended |= 1 << index,
                     Pause::Waiting => waiting |= 1 << index,
                     Pause::Preempted => {}

@@ -18,6 +18,7 @@ mod scoreboard;
 mod send;
 mod shader;
 mod thread;
+mod trace;
 
 pub use float::FloatMode;
 pub use float::math;
@@ -29,3 +30,4 @@ pub use registers::Registers;
 pub use shader::{Shader, ShaderState};
 use thread::Pause;
 pub use thread::Thread;
+pub use trace::{Focus, Trace};

@@ -26,7 +26,7 @@ pub(super) enum Step {
 }
 
 pub struct Program {
-    kernel: Kernel,
+    pub(super) kernel: Kernel,
     pub(super) steps: Vec<Step>,
     /// For each step, on targets with a software scoreboard.
     pub(super) dependencies: Vec<Dependencies>,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{FloatMode, Program};
+use super::{FloatMode, Program, Trace};
 use crate::fault::{Result, ensure};
 use crate::gpu::Gpu;
 use crate::shared::Resources;
@@ -28,12 +28,14 @@ pub struct Shader<'a> {
     pub resources: Resources<'a>,
     pub state: ShaderState,
     pub thread_limit: u64,
+    pub trace: Option<&'a Trace>,
 }
 
 impl<'a> Shader<'a> {
     pub fn new(gpu: &Gpu<'a>, stage: &str, state: ShaderState) -> Result<Self> {
         ensure!(state.scratch_size <= LARGEST_SCRATCH_SIZE, "the {stage} stage has over 2 MiB of scratch for a thread");
         let program = gpu.program(state.kernel).map_err(|fault| fault.within(format_args!("the {stage} kernel")))?;
-        Ok(Self { program, resources: Resources::new(gpu, &state), state, thread_limit: gpu.options.thread_limit })
+        let (thread_limit, trace) = (gpu.options.thread_limit, gpu.options.trace.as_ref());
+        Ok(Self { program, resources: Resources::new(gpu, &state), state, thread_limit, trace })
     }
 }

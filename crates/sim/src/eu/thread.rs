@@ -8,6 +8,7 @@ use super::program::Step;
 use super::registers::{CONTROL, Cell, Registers};
 use super::scoreboard::{self, Scoreboard};
 use super::shader::Shader;
+use super::trace::{self, Watch};
 use crate::fault::{Result, bail, ensure};
 use crate::shared::{Host, LocalMemory};
 use crate::word::Word;
@@ -32,6 +33,7 @@ pub struct Thread {
     pub(super) dispatched: u32,
     pub(super) scratch: LocalMemory,
     pub(super) scoreboard: Box<Scoreboard>,
+    pub(super) watch: Option<Box<Watch>>,
     /// It has arrived, and not all of its group have.
     pub(super) at_barrier: bool,
     /// The index of the instruction to run.
@@ -54,6 +56,7 @@ impl Thread {
             dispatched: 0,
             scratch,
             scoreboard,
+            watch: None,
             at_barrier: false,
             at: 0,
             notifications: 0,
@@ -85,7 +88,8 @@ impl Thread {
     /// Runs until the thread ends, waits or has had its turn.
     pub(super) fn resume(&mut self, shader: &Shader, host: &mut dyn Host) -> Result<Pause> {
         let before = self.age;
-        let interpret = if shader.program.dependencies.is_empty() { interpret::<false> } else { interpret::<true> };
+        let is_plain = shader.program.dependencies.is_empty() && self.watch.is_none();
+        let interpret = if is_plain { interpret::<false> } else { interpret::<true> };
         let pause = interpret(self, shader, host).map_err(|fault| self.locate(shader, fault));
         self.stats.instructions += self.age - before;
         pause
@@ -129,14 +133,18 @@ impl Thread {
     }
 }
 
-fn interpret<const SCOREBOARD: bool>(thread: &mut Thread, shader: &Shader, host: &mut dyn Host) -> Result<Pause> {
+/// Only with `WATCHED` does the loop spend time on a scoreboard or a trace.
+fn interpret<const WATCHED: bool>(thread: &mut Thread, shader: &Shader, host: &mut dyn Host) -> Result<Pause> {
     let steps = &shader.program.steps[..];
     let turn_ends = thread.age + TIME_SLICE;
     loop {
         let at = thread.at;
         let Some(step) = steps.get(at) else { bail!("the thread runs past the end of its kernel") };
         thread.channels.arrive(at)?;
-        if SCOREBOARD {
+        if WATCHED && thread.watch.is_some() {
+            trace::before(thread, &shader.program.kernel, at);
+        }
+        if WATCHED && !shader.program.dependencies.is_empty() {
             scoreboard::issue(thread, &shader.program, at)?;
         }
         match step {

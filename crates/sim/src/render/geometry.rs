@@ -6,7 +6,7 @@ use super::State;
 use super::assembly::{Primitive, assemble};
 use super::stage::{Launcher, WIDTH, push_each, push_rows, shader_state};
 use super::urb::{Entries, Entry, word_of};
-use crate::eu::Thread;
+use crate::eu::{Focus, Thread};
 use crate::fault::{Result, ensure, fault};
 use crate::gpu::Gpu;
 use crate::word::{Word, low_bits};
@@ -100,6 +100,7 @@ impl<'a> GeometryStage<'a> {
             let rows: Vec<_> = inputs.iter().map(|input| &input[vertex][..]).collect();
             push_rows(payload, &rows, packet.vertex_urb_entry_read_offset, packet.vertex_urb_entry_read_length)?;
         }
+        self.thread[0].follow(&launcher.shader, |lane| Focus::Primitive(lanes[lane].primitive.id));
         launcher.run(&mut self.thread, entries, |_| {
             format!("the geometry thread that starts at primitive {}", lanes[0].primitive.id)
         })

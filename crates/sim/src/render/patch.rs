@@ -7,7 +7,7 @@ use super::assembly::{Order, Primitive};
 use super::stage::{Launcher, WIDTH, push_each, shader_state};
 use super::tessellator::{self, Point};
 use super::urb::{Entries, Entry, word_of};
-use crate::eu::Thread;
+use crate::eu::{Focus, Thread};
 use crate::fault::{Result, ensure};
 use crate::gpu::Gpu;
 use crate::word::{Word, low_bits};
@@ -101,6 +101,7 @@ impl<'a> PatchStages<'a> {
             }
             payload.skip_to(hs.dispatch_grf_start | u32::from(hs.dispatch_grf_start_high) << 5, Hs::NAME)?;
             payload.push_words(&launcher.constants)?;
+            thread.follow(&launcher.shader, |lane| Focus::Primitive(inputs[if by_lane { lane } else { 0 }].id));
         }
         let name = |index| format!("tessellation control thread {index} of patch {}", inputs[0].id);
         launcher.run(&mut self.threads, entries, name)
@@ -124,6 +125,7 @@ impl<'a> PatchStages<'a> {
         payload.push_words(&launcher.constants)?;
         let pushed = (8 * ds.patch_urb_entry_read_offset as usize..).take(8 * ds.patch_urb_entry_read_length as usize);
         payload.push_words(&pushed.map(|dword| word_of(patch, dword)).collect::<Vec<_>>())?;
+        self.threads[0].follow(&launcher.shader, |_| Focus::Primitive(id));
         launcher.run(&mut self.threads[..1], entries, |_| format!("a tessellation evaluation thread of patch {id}"))
     }
 }

@@ -6,7 +6,7 @@ use super::State;
 use super::fetch::Fetcher;
 use super::stage::{Launcher, WIDTH, push_each, push_rows, shader_state};
 use super::urb::{Entries, Entry};
-use crate::eu::Thread;
+use crate::eu::{Focus, Thread};
 use crate::fault::{Result, ensure};
 use crate::gpu::Gpu;
 use crate::word::{Word, low_bits};
@@ -47,6 +47,7 @@ impl<'a> VertexStage<'a> {
             payload.skip_to(packet.dispatch_grf_start, Vs::NAME)?;
             payload.push_words(&launcher.constants)?;
             push_rows(payload, &inputs, packet.vertex_urb_entry_read_offset, packet.vertex_urb_entry_read_length)?;
+            self.thread[0].follow(&launcher.shader, |lane| Focus::Vertex(vertices[lane]));
             let name = |_| format!("the vertex thread of vertices {vertices:?} of instance {instance}");
             shaded.extend(launcher.run(&mut self.thread, entries, name)?);
         }

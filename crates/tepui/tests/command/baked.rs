@@ -94,6 +94,14 @@ fn the_json_tells_where_each_kernel_is_in_the_binary() {
 }
 
 #[test]
+fn the_urb_s_entries_hold_the_vertices() {
+    let programs = &Folder::new().tepui("compile lit.vert lit.frag --emit json").json()["programs"];
+    let (urb, vertex_bytes) = (&programs[0]["urb"], programs[0]["vertex"]["output"]["size_bytes"].as_u64().unwrap());
+    assert_eq!(urb["entry_bytes"], vertex_bytes.next_multiple_of(64));
+    assert!(urb["offset_kib"] == 32 && urb["entries"].as_u64() >= Some(64) && programs[1]["urb"].is_null());
+}
+
+#[test]
 fn the_published_schema_is_current() {
     let path = Path::new(CHECKOUT).join("docs/pipeline.schema.json");
     if std::env::var_os("TEPUI_REFRESH").is_some() {

@@ -3,6 +3,7 @@
 #![cfg(feature = "cli")]
 
 mod baked;
+mod captures;
 mod compile;
 mod instructions;
 mod lines;

@@ -42,6 +42,18 @@ fn the_commands_of_the_readme_and_the_manual_run() {
 }
 
 #[test]
+fn the_manual_s_rust_is_that_of_the_examples() {
+    let lines = |text: &str| text.lines().map(|line| format!("{}\n", line.trim())).collect::<String>();
+    let read = |path: &str| fs::read_to_string(Path::new(CHECKOUT).join(path)).unwrap();
+    for (page, example) in [("driver", "triangle"), ("library", "build_script")] {
+        let (page, code) = (read(&format!("docs/{page}.md")), read(&format!("crates/tepui/examples/{example}.rs")));
+        let blocks: Vec<_> = page.split("```").filter_map(|block| block.strip_prefix("rust")).collect();
+        assert!(!blocks.is_empty());
+        blocks.iter().for_each(|block| assert!(lines(&code).contains(&lines(block)), "{example} lacks{block}"));
+    }
+}
+
+#[test]
 fn the_manual_names_every_subcommand_and_flag() {
     let read = |entry: std::io::Result<fs::DirEntry>| fs::read_to_string(entry.unwrap().path()).unwrap_or_default();
     let manual: String = fs::read_dir(Path::new(CHECKOUT).join("docs")).unwrap().map(read).collect();

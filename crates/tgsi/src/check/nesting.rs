@@ -1,7 +1,7 @@
 //! Checks that control flow is balanced, and that calls reach subroutines.
 
 use crate::error::{Outcome, invalid, require};
-use crate::{Error, Instruction, Opcode as O, Opcode, Program};
+use crate::{Error, Instruction, Opcode as O, Opcode, Problem, Program};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -69,7 +69,9 @@ impl Nesting<'_> {
             O::END | O::BGNSUB if !self.open.is_empty() => return Err(invalid!("{opcode} comes {}", self.unclosed())),
             O::END => self.ended = true,
             O::IF | O::UIF | O::BGNLOOP | O::SWITCH | O::BGNSUB => {
-                require!(self.open.len() < MAX_DEPTH, "control flow is nested more than {MAX_DEPTH} deep");
+                if self.open.len() == MAX_DEPTH {
+                    return Err(Problem::Limit { most: MAX_DEPTH, what: "levels of nested control flow" });
+                }
                 self.open.push(Open { opcode, item, has_alternative: false });
             }
             _ => {}

@@ -2,9 +2,10 @@
 //! loop, most of which run once. A jump out of several sets a flag that is tested after each.
 
 use super::Lowering;
-use crate::error::{Outcome, invalid, unsupported};
+use crate::check::MAX_DEPTH;
+use crate::error::{Outcome, unsupported};
 use crate::opcode::Type;
-use crate::{Error, Instruction, Opcode as O, Place};
+use crate::{Error, Instruction, Opcode as O, Place, Problem};
 use alloc::vec::Vec;
 use tepui_ir::{AluOp, Line, Value, Var, Width};
 
@@ -67,7 +68,7 @@ pub fn lower(l: &mut Lowering, code: &[(usize, &Instruction)]) -> Result<(), Err
             flow.l.b.line = Line::new(0, number as usize);
         }
         let next = match budget {
-            0 => Err(unsupported!("a program that inlining makes longer by {MAX_INLINED_INSTRUCTIONS} instructions")),
+            0 => Err(Problem::Limit { most: MAX_INLINED_INSTRUCTIONS, what: "instructions that inlining adds" }),
             _ => flow.step(position),
         };
         position = next.map_err(|problem| problem.at(flow.l.program.place(item)))?;
@@ -108,11 +109,8 @@ impl<'a> Flow<'a, '_> {
                 if self.open.iter().any(|open| matches!(open, Open::Call { start: other, .. } if *other == start)) {
                     return Err(unsupported!("recursion"));
                 }
-                if self.open.len() > crate::check::MAX_DEPTH {
-                    return Err(invalid!(
-                        "calls and control flow are nested more than {} deep",
-                        crate::check::MAX_DEPTH
-                    ));
+                if self.open.len() > MAX_DEPTH {
+                    return Err(Problem::Limit { most: MAX_DEPTH, what: "levels of nested calls and control flow" });
                 }
                 self.call(start, position + 1);
                 return Ok(start);

@@ -12,3 +12,5 @@ pub use commands::*;
 pub use geometry::*;
 pub use pixels::*;
 pub use resources::*;
+
+pub(super) const KINDS: &[&[super::describe::Kind]] = &[commands::OWN, geometry::OWN, pixels::OWN, resources::OWN];

@@ -15,7 +15,7 @@ use super::raster::Setup;
 use super::shape::Shape;
 use super::stage::{Launcher, shader_state};
 use crate::Stats;
-use crate::eu::{FloatMode, ShaderState, Thread, run_group};
+use crate::eu::{FloatMode, Focus, ShaderState, Thread, run_group};
 use crate::fault::{Result, bail, ensure};
 use crate::gpu::Gpu;
 use crate::shared::{Call, Host};
@@ -181,6 +181,8 @@ impl<'a> PixelStage<'a> {
                 #[inline(always)]
                 || pixels.start(&mut thread[0]),
             )?;
+            thread[0]
+                .follow(&kernel.launcher.shader, |lane| Focus::Pixel(pixels.subspans[lane / 4].position(lane % 4)));
             let name = |_| format!("the SIMD{} pixel thread that starts at ({x}, {y})", kernel.lanes);
             run_group(thread, &kernel.launcher.shader, &mut pixels, name)?;
         }

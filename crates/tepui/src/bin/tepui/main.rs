@@ -20,6 +20,7 @@ mod step_times;
 mod table;
 mod targets;
 mod test;
+mod trace;
 mod verify;
 
 use clap::{CommandFactory, Parser};
@@ -40,6 +41,7 @@ enum Command {
     #[command(after_help = "Examples:
   tepui test collatz.shader_test
   tepui test sky.shader_test --simd 32 --image sky.png
+  tepui test sky.shader_test --trace --pixel 3,4
   tepui test --list tests.txt --root piglit/")]
     Test(test::Arguments),
     /// Run a pipeline on the interpreter and on the simulator, and compare

@@ -1,9 +1,10 @@
 //! `tepui test`: runs scripts.
 
 use crate::failure::{self, Failure, Outcome, Status};
-use crate::files;
 use crate::flags::{TargetFlag, simd_parser};
-use indicatif::ParallelProgressIterator;
+use crate::trace::TraceFlags;
+use crate::{files, replay};
+use indicatif::{ParallelProgressIterator, ProgressBar};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use tepui::Simd;
@@ -23,6 +24,9 @@ pub struct Arguments {
     /// Writes the last picture of the one script
     #[arg(long, value_name = "PNG")]
     image: Option<PathBuf>,
+    /// Writes what the one script gives the GPU, as a capture for `tepui replay`
+    #[arg(long, value_name = "DIR")]
+    capture: Option<PathBuf>,
     /// Prints the threads, instructions and messages that each script ran
     #[arg(long)]
     stats: bool,
@@ -43,6 +47,8 @@ pub struct Arguments {
     /// Checks the compiler's own work after each step
     #[arg(long)]
     verify: bool,
+    #[command(flatten)]
+    trace: TraceFlags,
 }
 
 #[derive(Default)]
@@ -60,8 +66,8 @@ struct Run {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let paths = scripts(&arguments)?;
-    if arguments.image.is_some() && paths.len() > 1 {
-        return Err(Failure::usage("--image takes one script"));
+    if (arguments.image.is_some() || arguments.capture.is_some()) && paths.len() > 1 {
+        return Err(Failure::usage("--image and --capture take one script"));
     }
     let mut options = Options::default();
     options.target = arguments.target.target;
@@ -72,7 +78,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     options.via_tgsi = arguments.via.is_some();
     options.parallel = paths.len() == 1;
     options.picture = arguments.image.is_some();
-    let runs: Vec<Run> = paths.par_iter().progress().map(|path| run_script(path, &options)).collect();
+    options.record = arguments.capture.is_some();
+    options.trace = arguments.trace.for_inputs(paths.len())?;
+    let bar = if paths.len() > 1 { ProgressBar::new(paths.len() as u64) } else { ProgressBar::hidden() };
+    let runs: Vec<Run> = paths.par_iter().progress_with(bar).map(|path| run_script(path, &options)).collect();
 
     let (mut totals, mut status) = (Totals::default(), Status::Done);
     for (path, run) in paths.iter().zip(&runs) {
@@ -81,6 +90,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     if let (Some(path), Some(picture)) = (&arguments.image, &runs[0].report.picture) {
         status = write_png(path, picture).map_or_else(|failure| status.max(failure.report()), |()| status);
+    }
+    if let Some(folder) = &arguments.capture {
+        let written = replay::record::write(folder, options.target, &runs[0].report.submissions);
+        status = written.map_or_else(|failure| status.max(failure.report()), |()| status);
     }
     files::print(format!("{} passed, {} failed, {} skipped\n", totals.passed, totals.failed, totals.skipped))?;
     Ok(if totals.failed > 0 { status.max(Status::Refused) } else { status })

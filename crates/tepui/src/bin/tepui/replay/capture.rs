@@ -1,4 +1,4 @@
-//! The two files of a capture: an image of GPU memory, and what memory must hold afterwards.
+//! The files of a capture: images of GPU memory, and what memory must hold afterwards.
 
 use serde::Deserialize;
 use serde::de::Error;
@@ -6,11 +6,18 @@ use serde_json::Number;
 use tepui_sim::Memory;
 
 /// Starts a memory image, and gives its version.
-const MAGIC: &[u8] = b"GPUMEM01";
+pub const MAGIC: &[u8] = b"GPUMEM01";
+/// Of the JSON, and of one that states none.
+pub const VERSION: u32 = 1;
 
-#[derive(Deserialize)]
 pub struct Capture {
     pub platform: String,
+    pub steps: Vec<Step>,
+}
+
+/// One batch. Its image is written over what the steps before it left.
+#[derive(Deserialize)]
+pub struct Step {
     /// The file with the memory image.
     pub memory: String,
     expect: Vec<Expectation>,
@@ -70,8 +77,31 @@ impl Element {
 }
 
 impl Capture {
+    /// The first step's fields stand beside the capture's own.
     pub fn parse(text: &str) -> serde_json::Result<Self> {
-        serde_json::from_str(text)
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Option<u32>,
+        }
+        #[derive(Deserialize)]
+        struct Stored {
+            platform: String,
+            memory: String,
+            expect: Vec<Expectation>,
+            #[serde(default)]
+            then: Vec<Step>,
+        }
+        if let Some(other) = serde_json::from_str::<Versioned>(text)?.version.filter(|&version| version != VERSION) {
+            return Err(Error::custom(format_args!("the capture is of version {other}, and tepui reads {VERSION}")));
+        }
+        let Stored { platform, memory, expect, then } = serde_json::from_str(text)?;
+        Ok(Self { platform, steps: [Step { memory, expect }].into_iter().chain(then).collect() })
+    }
+}
+
+impl Step {
+    pub fn expects_nothing(&self) -> bool {
+        self.expect.iter().all(|expected| expected.values.is_empty())
     }
 
     /// Describes the first value that is not as expected.
@@ -79,11 +109,8 @@ impl Capture {
         let values =
             || self.expect.iter().flat_map(|expected| (0..expected.values.len()).map(move |index| (expected, index)));
         let mut wrong = values().filter_map(|(expected, index)| expected.check(memory, index).err());
-        match (wrong.next(), values().count()) {
-            (Some(first), total) => Err(format!("{first} ({} of {total} values differ)", 1 + wrong.count())),
-            (None, 0) => Err("the capture expects nothing".into()),
-            (None, _) => Ok(()),
-        }
+        let Some(first) = wrong.next() else { return Ok(()) };
+        Err(format!("{first} ({} of {} values differ)", 1 + wrong.count(), values().count()))
     }
 }
 
@@ -106,18 +133,18 @@ impl Expectation {
     }
 }
 
-/// The memory, and the address of its batch.
-pub fn load_memory(image: &[u8]) -> Result<(Memory, u64), &'static str> {
+/// Writes an image into `memory`, and returns the address of its batch.
+pub fn load(image: &[u8], memory: &mut Memory) -> Result<u64, &'static str> {
     const TRUNCATED: &str = "the file ends in the middle of a record";
     fn number(rest: &mut &[u8]) -> Result<u64, &'static str> {
         rest.split_off(..8).and_then(|bytes| bytes.try_into().ok()).map(u64::from_le_bytes).ok_or(TRUNCATED)
     }
     let mut rest = image.strip_prefix(MAGIC).ok_or("the file does not start with GPUMEM01")?;
-    let (mut memory, batch) = (Memory::new(), number(&mut rest)?);
+    let batch = number(&mut rest)?;
     while !rest.is_empty() {
         let (address, length) = (number(&mut rest)?, number(&mut rest)?);
         memory
             .write(address, usize::try_from(length).ok().and_then(|length| rest.split_off(..length)).ok_or(TRUNCATED)?);
     }
-    Ok((memory, batch))
+    Ok(batch)
 }

@@ -1,15 +1,17 @@
 //! `tepui replay`: runs captured command buffers on the simulator, and checks what they expect.
 
 mod capture;
+pub mod record;
 
 use crate::failure::{Failure, Outcome, Status, catch_panic};
 use crate::files;
-use capture::Capture;
+use crate::trace::TraceFlags;
+use capture::{Capture, Step};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use tepui_isa::Target;
-use tepui_sim::{Options, Stats};
+use tepui_sim::{Memory, Options, Stats, Trace};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,10 +30,14 @@ pub struct Arguments {
     /// The GPU, which must be the one that the capture names
     #[arg(long, value_name = "NAME")]
     target: Option<Target>,
+    #[command(flatten)]
+    trace: TraceFlags,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let results: Vec<_> = arguments.captures.par_iter().map(|path| catch_panic(|| replay(path, &arguments))).collect();
+    let trace = arguments.trace.for_inputs(arguments.captures.len())?;
+    let replay_one = |path: &PathBuf| catch_panic(|| replay(path, &arguments, trace.clone()));
+    let results: Vec<_> = arguments.captures.par_iter().map(replay_one).collect();
     let (mut status, mut failed) = (Status::Done, 0);
     for (path, result) in arguments.captures.iter().zip(results) {
         match result {
@@ -50,7 +56,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     Ok(status)
 }
 
-fn replay(path: &Path, arguments: &Arguments) -> Result<Stats, Failure> {
+fn replay(path: &Path, arguments: &Arguments, trace: Option<Trace>) -> Result<Stats, Failure> {
     let path = if path.is_dir() { &path.join("capture.json") } else { path };
     let capture = Capture::parse(&files::read_text(path)?).map_err(Failure::refused)?;
     let platform = &capture.platform;
@@ -59,13 +65,18 @@ fn replay(path: &Path, arguments: &Arguments) -> Result<Stats, Failure> {
     if let Some(asked) = arguments.target.filter(|&asked| asked != target) {
         return Err(Failure::refused(format!("the capture is for {target}, not {asked}")));
     }
-    let image = files::read(&path.with_file_name(&capture.memory))?;
-    let (mut memory, batch) =
-        capture::load_memory(&image).map_err(|why| Failure::refused(why).about(&capture.memory))?;
     let mut options =
-        Options { target, fragment_simd: arguments.simd, batch_limit: arguments.limit, ..Options::default() };
+        Options { target, fragment_simd: arguments.simd, batch_limit: arguments.limit, trace, ..Options::default() };
     options.thread_limit = options.thread_limit.min(arguments.limit);
-    let stats = tepui_sim::run(&mut memory, batch, &options).map_err(Failure::refused)?;
-    capture.check(&memory).map_err(Failure::refused)?;
+    let (mut memory, mut stats) = (Memory::new(), Stats::default());
+    for step in &capture.steps {
+        let image = files::read(&path.with_file_name(&step.memory))?;
+        let batch = capture::load(&image, &mut memory).map_err(|why| Failure::refused(why).about(&step.memory))?;
+        stats += tepui_sim::run(&mut memory, batch, &options).map_err(Failure::refused)?;
+        step.check(&memory).map_err(Failure::refused)?;
+    }
+    if capture.steps.iter().all(Step::expects_nothing) {
+        return Err(Failure::refused("the capture expects nothing"));
+    }
     Ok(stats)
 }
