@@ -33,7 +33,7 @@ fn whole_product(b: &mut Builder, high: AluOp, words: [Value; 2]) -> Value {
     b.alu(Pack, parts)
 }
 
-pub(super) fn multiply(b: &mut Builder, x: Value, y: Value) -> Value {
+pub fn multiply(b: &mut Builder, x: Value, y: Value) -> Value {
     if let (Some(x), Some(y)) = (signed_word(b, x), signed_word(b, y)) {
         return whole_product(b, IMulHigh, [x, y]);
     }
@@ -47,7 +47,7 @@ pub(super) fn multiply(b: &mut Builder, x: Value, y: Value) -> Value {
 }
 
 /// Long multiplication in 32-bit digits (Warren, "Hacker's Delight", 8-2 and 8-3).
-pub(super) fn multiply_high(b: &mut Builder, op: AluOp, x: Value, y: Value) -> Value {
+pub fn multiply_high(b: &mut Builder, op: AluOp, x: Value, y: Value) -> Value {
     let [[x_low, x_high], [y_low, y_high]] = [x, y].map(|operand| halves(b, operand));
     let plus_word = |b: &mut Builder, sum: Value, word: Value| {
         let word = b.convert(UConvert, W64, word);

@@ -2,7 +2,7 @@
 
 mod convert;
 mod double;
-mod integer;
+pub(crate) mod integer;
 
 use tepui_ir::Width::{W8, W16, W32, W64};
 use tepui_ir::{AluOp, Builder, Value, Width};
