@@ -4,9 +4,9 @@ use crate::image::{buffer_surface, null_surface, reinterpreted};
 use crate::{Buffer, Error};
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
-use tepui_intel::{Descriptor, Encoding, ImageFormat, PushRange, PushSource};
+use tepui_intel::{Descriptor, ImageFormat, PushRange, PushSource};
 use tepui_isa::Target;
-use tepui_isa::state::{Format, MipFilter, Numeric, RenderSurfaceState, SamplerState, Usage, WrapMode};
+use tepui_isa::state::{Format, MipFilter, RenderSurfaceState, SamplerState, Usage, WrapMode};
 
 /// Kernels read uniform buffers in blocks of this size.
 const UNIFORM_BLOCK_BYTES: u32 = 64;
@@ -103,7 +103,7 @@ impl Bindings {
         }
         let Some(view) = view.filter(|_| self.resources.contains_key(&descriptor)) else { return Ok(surface) };
         let bytes = surface.surface_format.bytes();
-        let format = surface_format(view)
+        let format = tepui_intel::surface_format(view)
             .filter(|format| format.allows(target, Usage::READ) && bytes.is_multiple_of(format.bytes()));
         let format = format.ok_or(Error::Unbound { wanted: "an image of the format that it declares", descriptor })?;
         Ok(reinterpreted(surface, format))
@@ -125,19 +125,4 @@ pub(crate) fn uniform_surface(buffer: Buffer) -> RenderSurfaceState {
 
 pub(crate) fn storage_surface(buffer: Buffer) -> RenderSurfaceState {
     buffer_surface(buffer.address, buffer.bytes.next_multiple_of(4), Format::RAW)
-}
-
-/// The surface format of an image that a shader declares so.
-pub fn surface_format(view: ImageFormat) -> Option<Format> {
-    let numeric = match view.encoding {
-        Encoding::Float => Numeric::Float,
-        Encoding::Unorm => Numeric::Unorm,
-        Encoding::Snorm => Numeric::Snorm,
-        Encoding::Uint => Numeric::Uint,
-        Encoding::Sint => Numeric::Sint,
-    };
-    Format::ALL.iter().copied().find(|format| {
-        let channels = format.channels();
-        format.numeric() == numeric && channels.map(|channel| channel.bits) == view.bits && channels[0].start == 0
-    })
 }

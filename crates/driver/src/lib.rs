@@ -17,7 +17,7 @@ mod output;
 mod pipeline;
 mod vertices;
 
-pub use bindings::{Bindings, Resource, Sampler, surface_format};
+pub use bindings::{Bindings, Resource, Sampler};
 pub use draw::{Convention, Draw, RenderState, Viewport};
 pub use image::{Image, ImageKind, Shape};
 pub use memory::{Buffer, Heap, Memory};

@@ -1,10 +1,12 @@
 //! Gives the resources that a shader uses their slots in the binding table and the sampler table.
 
-use crate::{Descriptor, Error, Key, Surface};
+use crate::{Descriptor, Error, Key, Options, Surface};
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 use tepui_ir::{Encoding, ImageFormat, Op, ResourceId, ResourceKind, Shader, Space, Value, Width};
+use tepui_isa::Target;
+use tepui_isa::state::{Format, Numeric, Usage};
 
 /// The indices above are reserved for stateless and shared memory.
 const MOST_SURFACES: u64 = 240;
@@ -26,18 +28,20 @@ pub struct Bindings {
     /// One for each resource, and a last one for [`Surface::BufferAddresses`].
     bindings: Vec<Binding>,
     constant_data: u32,
+    target: Target,
 }
 
 impl Bindings {
     /// The first `render_targets` slots are left to them.
-    pub fn new(shader: &Shader, key: &Key, render_targets: u8) -> Result<Self, Error> {
+    pub fn new(shader: &Shader, options: &Options, render_targets: u8) -> Result<Self, Error> {
         let mut this = Self {
             surfaces: (0..render_targets).map(Surface::RenderTarget).collect(),
             samplers: Vec::new(),
             bindings: vec![Binding::default(); shader.resources.len() + 1],
             constant_data: 0,
+            target: options.target,
         };
-        let (uses_constant_data, uses_addresses) = this.find_uses(shader, key);
+        let (uses_constant_data, uses_addresses) = this.find_uses(shader, &options.key);
         let mut used: Vec<usize> =
             (0..shader.resources.len()).filter(|&it| this.bindings[it].elements.is_some()).collect();
         used.sort_by_key(|&index| (shader.resources[index].set, shader.resources[index].binding));
@@ -138,16 +142,35 @@ impl Bindings {
         ResourceId(self.bindings.len() as u16 - 1)
     }
 
-    /// The format through which a storage image is accessed, if the hardware cannot read its own: typed reads
-    /// convert only floats and integers of 8, 16 or 32 bits (Mesa, `isl_lower_storage_image_format`).
+    /// The format through which a storage image is accessed, if the hardware cannot read its own: unsigned channels
+    /// of the same widths, one word for a packed texel, or else four channels of 16 bits.
     pub fn view(&self, shader: &Shader, resource: ResourceId) -> Option<ImageFormat> {
         let ResourceKind::StorageImage(_, Some(format)) = shader.resource(resource).kind else { return None };
-        let is_packed = !format.bits[0].is_power_of_two();
-        let bits = if is_packed { [32, 0, 0, 0] } else { format.bits };
-        let is_unreadable = is_packed || matches!(format.encoding, Encoding::Unorm | Encoding::Snorm);
-        (is_unreadable && self.bindings[usize::from(resource.0)].is_read_as_image)
-            .then_some(ImageFormat { bits, encoding: Encoding::Uint })
+        let is_readable = |format| surface_format(format).is_some_and(|it| it.allows(self.target, Usage::READ));
+        if !self.bindings[usize::from(resource.0)].is_read_as_image || is_readable(format) {
+            return None;
+        }
+        let other = if format.bits[0].is_power_of_two() { [16; 4] } else { [32, 0, 0, 0] };
+        [format.bits, other]
+            .map(|bits| ImageFormat { bits, encoding: Encoding::Uint })
+            .into_iter()
+            .find(|&it| is_readable(it))
     }
+}
+
+/// The surface format of an image that a shader declares so.
+pub fn surface_format(view: ImageFormat) -> Option<Format> {
+    let numeric = match view.encoding {
+        Encoding::Float => Numeric::Float,
+        Encoding::Unorm => Numeric::Unorm,
+        Encoding::Snorm => Numeric::Snorm,
+        Encoding::Uint => Numeric::Uint,
+        Encoding::Sint => Numeric::Sint,
+    };
+    Format::ALL.iter().copied().find(|format| {
+        let channels = format.channels();
+        format.numeric() == numeric && channels.map(|channel| channel.bits) == view.bits && channels[0].start == 0
+    })
 }
 
 pub fn is_wide_atomic(shader: &Shader, value: Value) -> bool {

@@ -2,12 +2,13 @@
 
 use crate::allocate::Prepared;
 use crate::bindings::Bindings;
+use crate::divergence::Divergence;
 use crate::interface::{Interface, interfaces};
 use crate::payload::Payload;
 use crate::push::PushPlan;
 use crate::select::{Job, select};
-use crate::widths::{settle_subgroups, why_not_wider, widths};
-use crate::{Error, Kernel, Launch, Options, Program, Simd, divergence, finish, launch, lower, origins, pressure};
+use crate::widths::{narrow_output, settle_subgroups, why_not_wider, widths};
+use crate::{Error, Kernel, Launch, Options, Program, Simd, finish, launch, lower, origins, pressure};
 use alloc::string::ToString;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -30,18 +31,18 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
     options.begin("lower");
     let key = &options.key;
     lower::spread_samples(&mut shader, options.optimize);
-    let bindings = Bindings::new(&shader, key, launch::render_targets(&shader, key)?)?;
+    lower::mend_quad_levels(&mut shader, interface, options);
+    let bindings = Bindings::new(&shader, options, launch::render_targets(&shader, key)?)?;
     lower::lower(&mut shader, &bindings, interface, options)?;
     options.begin("analyse");
-    let described = launch::describe(&shader, interface, key)?;
-    // A stencil value exists only in the message for a thread of eight lanes.
-    let is_narrow = matches!(&described, Launch::Fragment(launch) if launch.writes_stencil);
-    let widths = if is_narrow { vec![Simd::Simd8] } else { widths(&shader, options)? };
+    let described = launch::describe(&shader, interface, options)?;
+    let narrow_output = narrow_output(&described, options.target);
+    let widths = if narrow_output.is_some() { vec![Simd::Simd8] } else { widths(&shader, options)? };
     let widest = widths[0];
     let room = (GRF_COUNT - WORKING_REGISTERS).saturating_sub(Payload::new(&shader, &described, 0, widest).end);
     let push = PushPlan::new(&shader, key, room)?;
-    let divergent = divergence::find_divergent(&shader.func, shader.stage);
-    let estimate = pressure::estimate(&shader.func, &divergent);
+    let divergence = Divergence::new(&shader, options.target);
+    let estimate = pressure::estimate(&shader.func, &divergence.of_lanes);
 
     // The estimate rules widths out; the selected code, which costs little, decides between the rest.
     let narrowest = widths[widths.len() - 1];
@@ -64,7 +65,8 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
             interface,
             push: &push,
             launch: &launch,
-            divergent: &divergent,
+            divergent: &divergence.of_lanes,
+            divergence: &divergence,
         };
         options.begin("select");
         let code = select(&job, &payload, simd, estimate.is_tight(simd))?;
@@ -79,9 +81,9 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
     let private_bytes = lower::private_bytes(&shader) * u64::from(simd.lanes());
     Error::check_limit("bytes of scratch space", private_bytes, MOST_SCRATCH_BYTES)?;
     options.begin("allocate");
-    let allocated = prepared.allocate(private_bytes as u32, options.verify)?;
+    let allocated = prepared.allocate(private_bytes as u32, options)?;
     Error::check_limit("bytes of scratch space", allocated.scratch_bytes.into(), MOST_SCRATCH_BYTES)?;
-    let (code, insts) = finish::finish(allocated.insts, options)?;
+    let (code, insts) = finish::finish(allocated.insts, simd, options)?;
     let annotations = options.annotate.then(|| origins::annotations(&shader, &insts));
     let kernel = Kernel {
         simd,
@@ -96,7 +98,7 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
         stage: shader.stage,
         code,
         kernels: vec![kernel],
-        why_not_wider: why_not_wider(&shader, options, simd, is_narrow, (simd < widest).then_some(widest_needs)),
+        why_not_wider: why_not_wider(&shader, options, simd, narrow_output, (simd < widest).then_some(widest_needs)),
         payload_registers: payload.end,
         surfaces: bindings.surfaces,
         samplers: bindings.samplers,

@@ -1,6 +1,9 @@
 //! Why a shader did not compile.
 
+use alloc::format;
 use alloc::string::String;
+use alloc::vec::Vec;
+use tepui_isa::Target;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -20,5 +23,14 @@ pub enum Error {
 impl Error {
     pub(crate) fn check_limit(what: &'static str, needed: u64, available: u64) -> Result<(), Self> {
         if needed > available { Err(Self::Limit { what, needed, available }) } else { Ok(()) }
+    }
+
+    /// Refuses `what` on a target that does not have it, and names those that do.
+    pub(crate) fn check_feature(what: &str, target: Target, has: fn(Target) -> bool) -> Result<(), Self> {
+        if has(target) {
+            return Ok(());
+        }
+        let others: Vec<&str> = Target::ALL.iter().filter(|&&other| has(other)).map(|other| other.name()).collect();
+        Err(Self::Unsupported(format!("{what} on {target}; available on {}", others.join(" and "))))
     }
 }

@@ -3,8 +3,8 @@
 use crate::interface::{Interface, input, output, slots};
 use crate::lower::control_data_row_pairs;
 use crate::{
-    Attribute, AttributeSource, ComputeLaunch, Error, FragmentLaunch, GeometryLaunch, Key, Launch, TessControlLaunch,
-    TessEvalLaunch, VertexLaunch, VertexLayout,
+    Attribute, AttributeSource, ComputeLaunch, Error, FragmentLaunch, GeometryLaunch, Key, Launch, Options,
+    TessControlLaunch, TessEvalLaunch, VertexLaunch, VertexLayout,
 };
 use alloc::vec::Vec;
 use tepui_ir::{Interpolation, Io, Op, SamplePoint, Shader, Slot, Space, Stage, SystemValue, TessSpacing};
@@ -38,7 +38,8 @@ pub fn render_targets(shader: &Shader, key: &Key) -> Result<u8, Error> {
 }
 
 /// A compute launch still lacks what depends on the SIMD width.
-pub fn describe(shader: &Shader, interface: &Interface, key: &Key) -> Result<Launch, Error> {
+pub fn describe(shader: &Shader, interface: &Interface, options: &Options) -> Result<Launch, Error> {
+    let machine = options.target.machine();
     let uses = |system| ops(shader).any(|op| op == Op::System(system));
     let (output, patch) = (interface.output.clone(), &interface.patch);
     Error::check_limit("rows of outputs in a vertex", output.rows().into(), 62)?;
@@ -51,10 +52,10 @@ pub fn describe(shader: &Shader, interface: &Interface, key: &Key) -> Result<Lau
             Launch::Vertex(VertexLaunch { attributes, uses_ids, output })
         }
         Stage::TessControl => Launch::TessControl(TessControlLaunch {
-            eight_patches: false,
-            uses_primitive_id: false,
+            eight_patches: machine.eight_patches,
+            uses_primitive_id: machine.eight_patches && uses(SystemValue::PrimitiveId),
             input_vertices: patch.input_vertices,
-            instances: patch.output_vertices.div_ceil(8),
+            instances: patch.output_vertices.div_ceil(if machine.eight_patches { 1 } else { 8 }),
             patch_rows: patch.rows(),
         }),
         Stage::TessEval => Launch::TessEval(TessEvalLaunch {
@@ -81,7 +82,15 @@ pub fn describe(shader: &Shader, interface: &Interface, key: &Key) -> Result<Lau
                 output,
             })
         }
-        Stage::Fragment => Launch::Fragment(fragment(shader, &interface.input, key)?),
+        Stage::Fragment => {
+            let launch = fragment(shader, &interface.input, &options.key)?;
+            Error::check_limit("samples in a pixel", options.key.samples.into(), machine.most_samples.into())?;
+            if launch.writes_stencil || launch.post_depth_coverage {
+                let what = "writing the stencil reference, or reading the coverage after the depth test";
+                Error::check_feature(what, options.target, |target| target.machine().stencil_export)?;
+            }
+            Launch::Fragment(launch)
+        }
         Stage::Compute => {
             Error::check_limit("bytes of shared memory", shader.shared_bytes.into(), MOST_SHARED_BYTES)?;
             Launch::Compute(ComputeLaunch {

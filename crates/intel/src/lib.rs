@@ -22,12 +22,15 @@ mod pressure;
 mod program;
 mod push;
 mod schedule;
+mod scoreboard;
 mod select;
 pub mod state;
 mod widths;
 
+pub use bindings::surface_format;
 pub use compile::compile;
 pub use error::Error;
+pub use lower::approximation;
 pub use options::{Key, Options, Simd};
 pub use program::*;
 // What a program is described with, for a driver, which does not know the IR.

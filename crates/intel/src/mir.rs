@@ -7,7 +7,7 @@ use tepui_isa::message::Kind;
 use tepui_isa::{GRF_BYTES, Inst, Opcode};
 
 /// A virtual register: a scalar, or a run of whole registers.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct VReg(u32);
 entity_impl!(VReg, "v");
 

@@ -33,6 +33,9 @@ impl Payload {
             Launch::Vertex(launch) => {
                 (2, 4 * (launch.attributes.len() as u32 + u32::from(launch.uses_ids)).next_multiple_of(2))
             }
+            Launch::TessControl(launch) if launch.eight_patches => {
+                (2 + u32::from(launch.uses_primitive_id) + launch.input_vertices, 0)
+            }
             Launch::TessControl(_) => (5, 0),
             Launch::TessEval(launch) => (5, launch.pushed_row_pairs),
             Launch::Geometry(launch) => (2 + u32::from(launch.uses_primitive_id) + launch.modes.input_vertices, 0),

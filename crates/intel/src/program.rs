@@ -51,6 +51,8 @@ pub enum WhyNotWider {
     Stage,
     /// So does a shader that writes a stencil value.
     Stencil,
+    /// And on some targets, one that writes a second colour.
+    DualSource,
     /// [`crate::Options::simd`].
     Forced,
     /// About so many would be live at once.
@@ -100,7 +102,8 @@ pub enum Surface {
     /// A sampled image, a uniform texel buffer or an input attachment.
     Texture(Descriptor),
     /// A storage image or texel buffer. With `view`, the surface has that format instead of the image's own,
-    /// which the hardware cannot read, and the kernel converts. A multisampled image is described as a single-sampled
+    /// which the hardware cannot read, and the kernel converts. If its texels are half as large, the surface is twice
+    /// as wide. A multisampled image is described as a single-sampled
     /// array, in which sample `s` of layer `l` is slice `l * samples + s`.
     StorageImage {
         descriptor: Descriptor,

@@ -1,9 +1,10 @@
 //! Which SIMD widths can run a shader.
 
-use crate::{Error, Options, Simd, WhyNotWider};
+use crate::{Error, Launch, Options, Simd, WhyNotWider};
 use alloc::vec;
 use alloc::vec::Vec;
 use tepui_ir::{Op, Shader, Stage, SystemValue, rewrite};
+use tepui_isa::Target;
 
 fn invocations(shader: &Shader) -> u64 {
     shader.modes.workgroup_size.iter().fold(1, |all, &size| all.saturating_mul(size.into()))
@@ -31,23 +32,34 @@ pub fn widths(shader: &Shader, options: &Options) -> Result<Vec<Simd>, Error> {
     })
 }
 
+/// A stencil value exists only in the message for a thread of eight lanes. Two colours from a wider thread hang some
+/// targets (`Wa_14017468336`, and Mesa's findings for Gen8 and Gen11).
+pub fn narrow_output(launch: &Launch, target: Target) -> Option<WhyNotWider> {
+    match launch {
+        Launch::Fragment(launch) if launch.writes_stencil => Some(WhyNotWider::Stencil),
+        Launch::Fragment(launch) if launch.dual_source && !target.machine().wide_dual_source => {
+            Some(WhyNotWider::DualSource)
+        }
+        _ => None,
+    }
+}
+
 /// `wider_needs` is the registers of a wider kernel that was tried in vain.
 pub fn why_not_wider(
     shader: &Shader,
     options: &Options,
     simd: Simd,
-    writes_stencil: bool,
+    narrow_output: Option<WhyNotWider>,
     wider_needs: Option<u32>,
 ) -> WhyNotWider {
-    match (shader.stage, wider_needs) {
+    narrow_output.unwrap_or(match (shader.stage, wider_needs) {
         _ if simd == Simd::Simd32 => WhyNotWider::Widest,
-        _ if writes_stencil => WhyNotWider::Stencil,
         (stage, _) if stage < Stage::Fragment => WhyNotWider::Stage,
         _ if options.simd.is_some() => WhyNotWider::Forced,
         (_, Some(registers)) => WhyNotWider::Registers(registers),
         (Stage::Compute, _) if invocations(shader) <= simd.lanes().into() => WhyNotWider::SmallWorkGroup,
         _ => WhyNotWider::NoFaster,
-    }
+    })
 }
 
 /// Where a work group has only one width, tells the optimizer the size and the number of its subgroups.

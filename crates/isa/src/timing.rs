@@ -1,7 +1,6 @@
 //! How long instructions take.
 //!
-//! The figures are those that Mesa's developers measured or estimated for Gen8 and Gen9 (`elk_ir_performance.cpp`), and
-//! stand for every target.
+//! The figures are those that Mesa's developers measured or estimated (`brw_analysis_performance.cpp`).
 //! Those of messages are typical values: the real ones depend on caches and on other threads.
 
 use crate::message::{Kind, Message};
@@ -53,7 +52,7 @@ impl Timing {
     }
 
     /// The cost of `inst`. A send whose descriptor is in `a0` counts as a plain read; see [`Timing::of_message`].
-    pub fn of(_target: Target, inst: &Inst) -> Self {
+    pub fn of(target: Target, inst: &Inst) -> Self {
         let stall = |issue| Self { unit: Unit::Issue, issue, busy: 0, latency: 0, release: 0 };
         match inst.detail {
             Detail::Send(info) => Self::of_message(info.sfid, Message::of(inst).and_then(Result::ok), inst.exec_size),
@@ -62,7 +61,7 @@ impl Timing {
             Detail::None if inst.op == Opcode::Wait => stall(88),
             Detail::Sync(function) => stall(if function == SyncFn::Barrier { 88 } else { 2 }),
             Detail::None if !inst.op.has_dst() => stall(0),
-            Detail::None => Self::of_arithmetic(inst),
+            Detail::None => Self::of_arithmetic(target, inst),
         }
     }
 
@@ -76,11 +75,11 @@ impl Timing {
         Self { unit: Unit::Math, issue, busy, latency, release: 0 }
     }
 
-    fn of_arithmetic(inst: &Inst) -> Self {
+    fn of_arithmetic(target: Target, inst: &Inst) -> Self {
         let ty = inst.exec_type();
         let dword_product = inst.op == Opcode::Mul && !ty.is_float() && inst.src[1].ty.size() == 4;
         let half_rate = ty.size() == 8 || dword_product || matches!(inst.op, Opcode::Pln | Opcode::Lrp);
-        let (rate, latency) = if half_rate { (4, 12) } else { (2, 8) };
+        let (rate, latency) = if half_rate { (4, 12) } else { (2, target.alu_latency()) };
         let issue = (rate + u16::from(has_bank_conflict(inst))) * written_registers(inst);
         let mut timing =
             Self { unit: Unit::Alu, issue, busy: rate * passes(inst.exec_size, ty.size()), latency, release: 0 };

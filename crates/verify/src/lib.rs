@@ -70,7 +70,8 @@ fn verify_together(
     let draws = plain.iter().all(|shader| shader.stage != Stage::Compute);
     let scene = draws.then(|| Scene::new(&mut plain, &mut tested, &options.key, options.optimize)).transpose()?;
     let programs = tepui_intel::compile(tested, &Options { exact: true, ..options.clone() })?;
-    let prepare = |(shader, program): (_, &Program)| reference::prepare(shader, program.kernels[0].simd.lanes());
+    let prepare =
+        |(shader, program): (_, &Program)| reference::prepare(shader, program.target, program.kernels[0].simd.lanes());
     let plain: Vec<_> = plain.iter().zip(&programs).map(prepare).collect::<Result<_, _>>()?;
     let mut random = fastrand::Rng::with_seed(seed);
     let (mut comparison, mut obstacle, mut useful) = (Comparison::default(), None, 0);

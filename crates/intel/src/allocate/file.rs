@@ -28,6 +28,8 @@ pub fn members(mut set: Set) -> impl Iterator<Item = u8> {
 const EVEN: Set = ALL / 3;
 
 pub struct RegisterFile {
+    /// Those from this one on are never handed out.
+    pub end: u8,
     pub free: Set,
     /// What the current instruction needs, and what is permanent.
     pub locked: Set,
@@ -39,8 +41,18 @@ pub struct RegisterFile {
 }
 
 impl RegisterFile {
-    pub fn new(plentiful: bool) -> Self {
-        Self { free: ALL, locked: 0, promised: 0, owners: [None; GRF_COUNT as usize], rotation: plentiful.then_some(0) }
+    pub fn new(end: u8, plentiful: bool) -> Self {
+        let (free, owners) = (ALL >> (GRF_COUNT as u8 - end), [None; GRF_COUNT as usize]);
+        Self { end, free, locked: 0, promised: 0, owners, rotation: plentiful.then_some(0) }
+    }
+
+    pub fn reserved(&self) -> Set {
+        ALL.unbounded_shl(self.end.into())
+    }
+
+    /// Whether `length` registers from `first` on exist.
+    pub fn holds(&self, first: u8, length: u8) -> bool {
+        u32::from(first) + u32::from(length) <= self.end.into()
     }
 
     pub fn is_plentiful(&self) -> bool {

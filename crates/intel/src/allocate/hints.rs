@@ -3,7 +3,6 @@
 use super::file::{RegisterFile, Set, run};
 use crate::mir::{Code, Part, VReg, VRegMap, total_registers};
 use alloc::vec::Vec;
-use tepui_isa::GRF_COUNT;
 
 /// One of the two runs of a payload.
 struct Window {
@@ -19,8 +18,8 @@ pub struct Hints {
 }
 
 /// A message that ends the thread must come from the last registers (Tiger Lake manual, volume 2a, `send`).
-pub fn end_of_thread_start(payload: &[Part]) -> u8 {
-    GRF_COUNT as u8 - total_registers(payload)
+pub fn end_of_thread_start(payload: &[Part], file: &RegisterFile) -> u8 {
+    file.end - total_registers(payload)
 }
 
 impl Hints {
@@ -28,7 +27,7 @@ impl Hints {
         let mut hints = Self { windows: Vec::with_capacity(2 * code.sends.len()), wish: VRegMap::new(code, None) };
         for send in &code.sends {
             let payload = &code.parts[send.payload.clone()];
-            let mut fixed = send.ends_thread.then(|| end_of_thread_start(payload));
+            let mut fixed = send.ends_thread.then(|| end_of_thread_start(payload, file));
             for parts in [&payload[..send.split], &payload[send.split..]] {
                 let length = total_registers(parts);
                 if let Some(first) = fixed.filter(|_| length > 0 && file.is_plentiful()) {
@@ -70,7 +69,7 @@ impl Hints {
     pub fn anchor(&mut self, vreg: VReg, home: u8, file: &mut RegisterFile) {
         let Some((window, offset)) = self.wish[vreg] else { return };
         let window = &mut self.windows[window as usize];
-        let fits = |first: &u8| u32::from(first + window.length) <= GRF_COUNT;
+        let fits = |&first: &u8| file.holds(first, window.length);
         if let Some(first) = home.checked_sub(offset).filter(fits).filter(|_| window.first.is_none()) {
             file.promised |= run(first, window.length);
             window.first = Some(first);

@@ -8,7 +8,7 @@ use crate::Error;
 use crate::mir::{Mir, Part, total_registers};
 use smallvec::SmallVec;
 use tepui_isa::message::{Kind, Message};
-use tepui_isa::{Desc, Dst, GRF_COUNT, Inst, Opcode, Reg, Src, Type};
+use tepui_isa::{Desc, Dst, Inst, Opcode, Reg, Src, Type};
 
 const END_OF_THREAD_REGISTERS: Set = ALL << 112;
 /// The last register must not receive a response that overlaps its payload (Broadwell manual, volume 7, `send`).
@@ -91,7 +91,7 @@ impl Scan<'_> {
         let (mut first, mut length, mut count) = (None, 0, 0);
         for &part in parts {
             let start = self.home_of(part).and_then(|home| home.checked_sub(length));
-            let fits = u32::from(first.or(start).unwrap_or(0)) + u32::from(length + part.registers) <= GRF_COUNT;
+            let fits = self.file.holds(first.or(start).unwrap_or(0), length + part.registers);
             if !fits || part.vreg.is_some() && (start.is_none() || first.is_some_and(|_| first != start)) {
                 break;
             }
@@ -101,12 +101,13 @@ impl Scan<'_> {
     }
 
     fn as_it_lies(&self, payload: &[Part], ends_thread: bool) -> Option<[Run; 2]> {
-        let anywhere = end_of_thread_start(payload);
+        let anywhere = end_of_thread_start(payload, &self.file);
         let (count, first) = self.leading_run(payload, anywhere);
         let (rest, second) = self.leading_run(&payload[count..], anywhere);
         let allowed = if ends_thread { END_OF_THREAD_REGISTERS } else { ALL };
         let is_legal = first.set() & second.set() == 0 && (first.set() | second.set()) & !allowed == 0;
-        (count + rest == payload.len() && is_legal).then_some([first, second])
+        let may_split = self.target.has_split_send() || rest == 0;
+        (count + rest == payload.len() && is_legal && may_split).then_some([first, second])
     }
 
     /// Puts `parts` into one run apart from `taken`, with as few copies as may be.
@@ -126,7 +127,7 @@ impl Scan<'_> {
             (is_apart && needed & !self.file.available() == 0).then_some((copies, first))
         };
         let anchors = with_offsets(parts).filter_map(|(offset, part)| self.home_of(part)?.checked_sub(offset));
-        let best = anchors.filter(|&first| u32::from(first) + u32::from(length) <= GRF_COUNT).filter_map(missing).min();
+        let best = anchors.filter(|&first| self.file.holds(first, length)).filter_map(missing).min();
         let first = match best {
             Some((_, first)) => first,
             None => self.room(length, ALL)?,
@@ -136,7 +137,7 @@ impl Scan<'_> {
     }
 
     fn gather_last_payload(&mut self, payload: &[Part]) -> [Run; 2] {
-        let whole = Run { first: end_of_thread_start(payload), length: total_registers(payload) };
+        let whole = Run { first: end_of_thread_start(payload, &self.file), length: total_registers(payload) };
         self.file.locked |= whole.set();
         for (offset, part) in with_offsets(payload) {
             if part.vreg.is_some() && self.home_of(part) != Some(whole.first + offset) {
@@ -189,7 +190,7 @@ impl Scan<'_> {
         }
         let wished = with_offsets(response)
             .find_map(|(offset, part)| self.hints.place(part.vreg?, &mut self.file)?.checked_sub(offset));
-        let fits = |&first: &u8| u32::from(first) + u32::from(length) <= GRF_COUNT;
+        let fits = |&first: &u8| self.file.holds(first, length);
         let dying = payload.iter().filter_map(|part| part.vreg).filter(|&vreg| self.dies_here(vreg));
         let dying = dying.fold(0, |all, vreg| all | self.registers_of(vreg));
         // The payload has been read before the response arrives.
@@ -214,7 +215,7 @@ impl Scan<'_> {
             Some(_) => self.home_of(part) == Some(first + offset),
             None => run(first + offset, part.registers) & !self.file.available() == 0,
         };
-        let fits = u32::from(first) + u32::from(total_registers(response)) <= GRF_COUNT;
+        let fits = self.file.holds(first, total_registers(response));
         (fits && with_offsets(response).all(has_room)).then_some(first)
     }
 

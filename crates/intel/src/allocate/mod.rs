@@ -11,10 +11,11 @@ mod lives;
 mod messages;
 mod pack;
 mod scan;
+mod scratch;
 mod spill;
 
-use crate::Error;
 use crate::mir::Code;
+use crate::{Error, Options};
 use alloc::vec::Vec;
 use tepui_isa::Inst;
 
@@ -46,11 +47,11 @@ impl Prepared {
     }
 
     /// Spills go from byte `scratch_start` on.
-    pub fn allocate(&self, scratch_start: u32, verify: bool) -> Result<Allocated, Error> {
-        let mut scan = scan::Scan::new(&self.code, &self.lives, self.pressure, scratch_start, verify);
+    pub fn allocate(&self, scratch_start: u32, options: &Options) -> Result<Allocated, Error> {
+        let mut scan = scan::Scan::new(&self.code, &self.lives, self.pressure, scratch_start, options);
         scan.run()?;
         let (allocated, events) = scan.finish();
-        if verify {
+        if options.verify {
             let checked = check::check(&self.code, &allocated.insts, &events);
             checked.map_err(|found| Error::Internal { pass: "allocation", found })?;
         }

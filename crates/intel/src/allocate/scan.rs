@@ -5,11 +5,12 @@ use super::check::Event;
 use super::file::{ALL, RegisterFile, Set, members, run};
 use super::hints::Hints;
 use super::lives::Lives;
+use super::scratch::Scratch;
 use super::spill::Spills;
-use crate::Error;
 use crate::mir::{Code, Form, LOOP_START, Mir, VReg, VRegMap};
+use crate::{Error, Options};
 use alloc::vec::Vec;
-use tepui_isa::{Dst, GRF_BYTES, Inst, Opcode, Reg, Region, Src, Type};
+use tepui_isa::{Dst, GRF_BYTES, Inst, Opcode, Reg, Region, Src, Target, Type};
 
 /// Up to this pressure, registers are handed out in rotation rather than packed tightly.
 const PLENTIFUL: u32 = 88;
@@ -33,6 +34,8 @@ pub struct OpenLoop {
 }
 
 pub struct Scan<'a> {
+    pub target: Target,
+    pub scratch: Scratch,
     pub code: &'a Code,
     pub lives: &'a Lives,
     pub file: RegisterFile,
@@ -51,9 +54,12 @@ pub struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(code: &'a Code, lives: &'a Lives, peak_registers: u32, scratch_start: u32, verify: bool) -> Self {
-        let mut file = RegisterFile::new(peak_registers <= PLENTIFUL);
+    pub fn new(code: &'a Code, lives: &'a Lives, peak_registers: u32, scratch_start: u32, options: &Options) -> Self {
+        let scratch = Scratch::new(options.target);
+        let mut file = RegisterFile::new(scratch.usable_registers(), peak_registers <= PLENTIFUL);
         Self {
+            target: options.target,
+            scratch,
             code,
             lives,
             hints: Hints::new(code, &mut file),
@@ -64,7 +70,7 @@ impl<'a> Scan<'a> {
             arms: Vec::new(),
             loops: Vec::new(),
             out: Vec::with_capacity(code.insts.len() + code.insts.len() / 4 + 8),
-            events: verify.then(Vec::new),
+            events: options.verify.then(Vec::new),
             permanent: 0,
             loops_seen: 0,
         }
@@ -104,7 +110,8 @@ impl<'a> Scan<'a> {
                 self.spills.note_write(vreg, first, 0, 0);
             }
         }
-        self.permanent = self.code.permanent.iter().fold(0, |all, &vreg| all | self.registers_of(vreg));
+        self.permanent =
+            self.code.permanent.iter().fold(self.file.reserved(), |all, &vreg| all | self.registers_of(vreg));
     }
 
     /// Tells the checker about the next instruction.

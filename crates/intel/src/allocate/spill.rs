@@ -6,12 +6,12 @@
 use super::check::Event;
 use super::file::{Set, members, run, run_starts};
 use super::scan::Scan;
+use super::scratch::copy_registers;
 use crate::Error;
 use crate::mir::{Code, VReg, VRegMap};
 use alloc::vec::Vec;
 use cranelift_entity::EntityRef;
-use tepui_isa::message::{BlockSize, Kind, Message, SURFACE_STATELESS};
-use tepui_isa::{Dst, GRF_BYTES, Inst, Opcode, Src, Type};
+use tepui_isa::GRF_BYTES;
 
 struct Write {
     vreg: VReg,
@@ -106,22 +106,6 @@ fn pieces(length: u8, most: u8) -> impl Iterator<Item = (u8, u8)> {
     })
 }
 
-/// An OWord block message, with `r0` as its header (Tiger Lake manual, volume 2d, `MH_A32_GO`).
-fn scratch_access(write: bool, slot: u32, first: u8, length: u8) -> [Inst; 2] {
-    let size = [BlockSize::Two, BlockSize::Four, BlockSize::Eight][length.ilog2() as usize];
-    let kind = Kind::OwordBlock { surface: SURFACE_STATELESS, write, size, unaligned: false, constant: false };
-    let offset = Inst::new(Opcode::Mov, 1, Dst::grf(0, 8, Type::UD, 1), &[Src::imm(Type::UD, (slot / 16).into())]);
-    let lanes = if length == 1 { 8 } else { 16 };
-    let send = match write {
-        true => Inst::send(lanes, Dst::NULL, 0, Some(first), Message::new(kind, true, 1, length, 0).send_info(false)),
-        false => {
-            let info = Message::new(kind, true, 1, 0, length).send_info(false);
-            Inst::send(lanes, Dst::grf(first, 0, Type::UD, 1), 0, None, info)
-        }
-    };
-    [offset.unmasked(), send.unmasked()]
-}
-
 impl Scan<'_> {
     /// The first of `length` registers in `allowed`, made free.
     pub fn room(&mut self, length: u8, allowed: Set) -> Result<u8, Error> {
@@ -197,10 +181,9 @@ impl Scan<'_> {
 
     pub fn copy(&mut self, from: u8, to: u8, length: u8) {
         for (offset, length) in pieces(length, 2) {
-            let (from, to, lanes) = (from + offset, to + offset, 8 * length);
+            let (from, to) = (from + offset, to + offset);
             self.record(|| Event::Copy { from, to, length });
-            let (dst, src) = (Dst::grf(to, 0, Type::UD, 1), Src::strided(from, 0, Type::UD, 1, lanes));
-            self.out.push(Inst::new(Opcode::Mov, lanes, dst, &[src]).unmasked());
+            self.out.push(copy_registers(from, to, length));
         }
     }
 
@@ -225,7 +208,7 @@ impl Scan<'_> {
         for (offset, length) in pieces(length, 4) {
             let (slot, first) = (slot + u32::from(skip + offset) * GRF_BYTES, first + offset);
             self.record(|| Event::Fill { slot, first, length });
-            self.out.extend(scratch_access(false, slot, first, length));
+            self.scratch.read(slot, first, length, &mut self.out);
             self.spills.fills += 1;
         }
     }
@@ -264,6 +247,9 @@ impl Scan<'_> {
             {
                 self.record(|| event);
             }
+            if index == 0 {
+                self.out.extend(self.scratch.prologue());
+            }
             while let Some(write) = writes.next_if(|write| write.before == index) {
                 self.store(&write);
             }
@@ -277,10 +263,10 @@ impl Scan<'_> {
     fn store(&mut self, write: &Write) {
         let stored = self.spills.stored[write.vreg];
         let Some(slot) = stored.slot.filter(|_| write.needed && write.position <= stored.wanted_until) else { return };
-        for (offset, length) in pieces(self.size(write.vreg), 4) {
+        for (offset, length) in pieces(self.size(write.vreg), self.scratch.longest_write()) {
             let (slot, first) = (slot + u32::from(offset) * GRF_BYTES, write.first + offset);
             self.record(|| Event::Store { slot, first, length });
-            self.out.extend(scratch_access(true, slot, first, length));
+            self.scratch.write(slot, first, length, &mut self.out);
             self.spills.stores += 1;
         }
     }

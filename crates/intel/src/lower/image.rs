@@ -1,11 +1,11 @@
 //! Storage images: converts the texels of formats that the hardware cannot read.
 
-use super::memory::atomically;
 use super::{Lowered, Lowering, Values, emit, for_each_distinct, one};
 use crate::Error;
 use smallvec::SmallVec;
 use tepui_ir::AluOp::*;
 use tepui_ir::Width::{W16, W32};
+use tepui_ir::derived::with_float;
 use tepui_ir::{AtomicOp, Builder, Dim, Encoding, Image, ImageFormat, ImageType, Inst, Op, ResourceKind, Value};
 
 impl Lowering<'_> {
@@ -35,16 +35,20 @@ impl Lowering<'_> {
         let converted = format.filter(|_| self.bindings.view(self.shader, image.resource).is_some());
         let mut args = SmallVec::<[Value; 8]>::from_slice(args);
         let data = (1 + ty.texel_coords()).min(args.len());
-        if let (Op::ImageStore(_), Some(format)) = (inst.op, converted) {
+        let in_halves = converted.filter(|format| format.bits[0] == 32);
+        if let (Op::ImageStore(_), Some(format), None) = (inst.op, converted, in_halves) {
             let texel = encode(b, format, &args[data..]);
             args[data..].copy_from_slice(&texel);
         }
         let index = self.clamp_index(b, image.resource, args[0]);
         let mut result = for_each_distinct(b, &[index], image.non_uniform, inst.ty, |b, index| {
             args[0] = index[0];
+            if let Some(format) = in_halves {
+                return access_in_halves(b, inst, format, &args);
+            }
             let Op::ImageAtomic(_, op) = inst.op else { return emit(b, inst.op, inst.ty, &args) };
             let (address, operands) = args.split_at(data);
-            one(atomically(b, op, operands, |b, op, operands| {
+            one(self.atomically(b, op, operands, |b, op, operands| {
                 b.emit(Op::ImageAtomic(image, op), W32, &[address, operands].concat())
             }))
         });
@@ -55,6 +59,34 @@ impl Lowering<'_> {
         }
         Ok(result)
     }
+}
+
+/// Channels of 32 bits through a view of 16: each texel of the view has two of them.
+fn access_in_halves(b: &mut Builder, inst: Inst, format: ImageFormat, args: &[Value]) -> Values {
+    let texels = if format.bits[2] == 0 { 1 } else { 2 };
+    if let Op::ImageSize(_) = inst.op {
+        let mut size = emit(b, inst.op, inst.ty, args);
+        size[0] = b.alu_imm(UShr, size[0], texels - 1);
+        return size;
+    }
+    // What lies outside must stay there when it is doubled.
+    let bounded = b.alu_imm(UMin, args[1], 1 << 30);
+    let first = b.alu_imm(Shl, bounded, texels - 1);
+    let mut channels = Values::new();
+    for texel in 0..texels {
+        let mut args = SmallVec::<[Value; 8]>::from_slice(args);
+        args[1] = b.alu_imm(IAdd, first, texel);
+        if let (Op::ImageStore(_), Some(data)) = (inst.op, args.last_chunk_mut::<4>()) {
+            let [one, other] = [0, 1].map(|index| data[2 * texel as usize + index]);
+            let halves = [one, other].map(|it| [b.alu_imm(And, it, 0xffff), b.alu_imm(UShr, it, 16)]);
+            data.copy_from_slice(halves.as_flattened());
+        }
+        for halves in emit(b, inst.op, inst.ty, &args).chunks(2) {
+            let high = b.alu_imm(Shl, halves[1], 16);
+            channels.push(b.alu(Or, [halves[0], high]));
+        }
+    }
+    channels
 }
 
 fn is_float(op: AtomicOp) -> bool {
@@ -70,17 +102,15 @@ fn channels(format: ImageFormat) -> impl Iterator<Item = (usize, u64, u64)> {
     })
 }
 
-fn with_float(b: &mut Builder, op: tepui_ir::AluOp, x: Value, number: f64) -> Value {
-    let constant = b.float(W32, number);
-    b.alu(op, [x, constant])
-}
-
 fn decode(b: &mut Builder, format: ImageFormat, words: &[Value]) -> Values {
     let is_signed = matches!(format.encoding, Encoding::Snorm | Encoding::Sint);
     let is_integer = matches!(format.encoding, Encoding::Uint | Encoding::Sint);
     let channel = |(index, (word, offset, bits)): (usize, (usize, u64, u64))| {
         if bits == 0 {
             return if is_integer { b.u32((index == 3).into()) } else { b.float(W32, u8::from(index == 3).into()) };
+        }
+        if bits == 32 {
+            return words[word];
         }
         let field = [words[word], b.u32(offset as u32), b.u32(bits as u32)];
         let raw = match is_signed {
@@ -98,7 +128,7 @@ fn decode(b: &mut Builder, format: ImageFormat, words: &[Value]) -> Values {
             }
             // The small floats are the top of a half, without its sign.
             Encoding::Float => {
-                let aligned = b.alu_imm(Shl, raw, 15 - bits);
+                let aligned = b.alu_imm(Shl, raw, 15u64.saturating_sub(bits));
                 let half = b.convert(UConvert, W16, aligned);
                 b.convert(FConvert, W32, half)
             }
@@ -126,10 +156,10 @@ fn encode(b: &mut Builder, format: ImageFormat, texel: &[Value]) -> [Value; 4] {
                 b.convert(FToI, W32, rounded)
             }
             Encoding::Float => {
-                let positive = with_float(b, FMax, x, 0.0);
-                let half = b.convert(FConvert, W16, positive);
+                let held = if bits < 16 { with_float(b, FMax, x, 0.0) } else { x };
+                let half = b.convert(FConvert, W16, held);
                 let raw = b.convert(UConvert, W32, half);
-                b.alu_imm(UShr, raw, 15 - bits)
+                b.alu_imm(UShr, raw, 15u64.saturating_sub(bits))
             }
         };
         let masked = b.alu_imm(And, field, mask);

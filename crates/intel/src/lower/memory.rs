@@ -7,6 +7,7 @@ use alloc::vec;
 use smallvec::SmallVec;
 use tepui_ir::Width::{W32, W64};
 use tepui_ir::{Access, AluOp, AtomicOp, Builder, Inst, LocalId, Op, Shader, Space, SystemValue, Type, Value, Width};
+use tepui_isa::Target;
 
 type Pieces = SmallVec<[Value; 8]>;
 
@@ -34,7 +35,7 @@ impl Lowering<'_> {
             return true;
         }
         let ty = match inst.op {
-            Op::Atomic(_, op) => return op == AtomicOp::FAdd || inst.ty.width != W32,
+            Op::Atomic(_, op) => return self.retries(op) || inst.ty.width != W32,
             Op::Store(_) => Type::vector(func.width(args[2]), args.len() as u8 - 2),
             Op::Load(_) => inst.ty,
             _ => return false,
@@ -45,7 +46,7 @@ impl Lowering<'_> {
 
     pub(super) fn lower_memory(&self, b: &mut Builder, inst: Inst, access: Access, args: &[Value]) -> Lowered {
         if let Op::Atomic(_, op) = inst.op {
-            check_atomic(access, op, inst.ty.width)?;
+            check_atomic(self.options.target, access, op, inst.ty.width)?;
         }
         let index = match access.space {
             Space::Uniform(resource) | Space::Storage(resource) => self.clamp_index(b, resource, args[0]),
@@ -124,6 +125,41 @@ impl Lowering<'_> {
         b.alu(AluOp::IAdd, [scaled, own])
     }
 
+    fn retries(&self, op: AtomicOp) -> bool {
+        let compares_floats = matches!(op, AtomicOp::FMin | AtomicOp::FMax);
+        op == AtomicOp::FAdd || compares_floats && !self.options.target.machine().float_atomics
+    }
+
+    /// Makes `op` from the atomics that `native` builds. Those on floats that the hardware lacks retry an exchange.
+    pub(super) fn atomically(
+        &self,
+        b: &mut Builder,
+        op: AtomicOp,
+        operands: &[Value],
+        mut native: impl FnMut(&mut Builder, AtomicOp, &[Value]) -> Value,
+    ) -> Value {
+        if !self.retries(op) {
+            return native(b, op, operands);
+        }
+        let width = b.width(operands[0]);
+        let (guess, zero) = (b.variable(width), b.constant(width, 0));
+        b.write(guess, zero);
+        b.begin_loop();
+        let expected = b.read(guess);
+        let combine = match op {
+            AtomicOp::FMin => AluOp::FMin,
+            AtomicOp::FMax => AluOp::FMax,
+            _ => AluOp::FAdd,
+        };
+        let combined = b.alu(combine, [expected, operands[0]]);
+        let found = native(b, AtomicOp::CompareExchange, &[combined, expected]);
+        b.write(guess, found);
+        let was_right = b.alu(AluOp::IEq, [found, expected]);
+        b.break_if(was_right);
+        b.end_loop();
+        read_and_retire(b, &[guess])[0]
+    }
+
     fn atomic(
         &self,
         b: &mut Builder,
@@ -135,7 +171,7 @@ impl Lowering<'_> {
     ) -> Value {
         let width = b.width(operands[0]);
         let run = |b: &mut Builder, access: Access, index: Value, offset: Value| {
-            atomically(b, op, operands, |b, op, operands| {
+            self.atomically(b, op, operands, |b, op, operands| {
                 b.emit(Op::Atomic(access, op), width, &[&[index, offset], operands].concat())
             })
         };
@@ -166,38 +202,14 @@ fn is_in_registers(access: Access, has_constant_offset: bool) -> bool {
     access.space == Space::Push || has_constant_offset && matches!(access.space, Space::Uniform(_) | Space::Constant)
 }
 
-fn check_atomic(access: Access, op: AtomicOp, width: Width) -> Result<(), Error> {
+fn check_atomic(target: Target, access: Access, op: AtomicOp, width: Width) -> Result<(), Error> {
     let compares_floats = matches!(op, AtomicOp::FMin | AtomicOp::FMax);
     match width {
         W32 => Ok(()),
         W64 if access.space == Space::Shared => Err(Error::Unsupported("64-bit atomics in shared memory".into())),
-        W64 if !compares_floats => Ok(()),
+        W64 if !compares_floats => Error::check_feature("64-bit atomics", target, |target| target.machine().wide_a64),
         _ => Err(Error::Unsupported(format!("{}-bit atomics of this kind", width.bits()))),
     }
-}
-
-/// Makes `op` from the atomics that `native` builds. The hardware adds no floats, so those retry an exchange.
-pub fn atomically(
-    b: &mut Builder,
-    op: AtomicOp,
-    operands: &[Value],
-    mut native: impl FnMut(&mut Builder, AtomicOp, &[Value]) -> Value,
-) -> Value {
-    if op != AtomicOp::FAdd {
-        return native(b, op, operands);
-    }
-    let width = b.width(operands[0]);
-    let (guess, zero) = (b.variable(width), b.constant(width, 0));
-    b.write(guess, zero);
-    b.begin_loop();
-    let expected = b.read(guess);
-    let sum = b.alu(AluOp::FAdd, [expected, operands[0]]);
-    let found = native(b, AtomicOp::CompareExchange, &[sum, expected]);
-    b.write(guess, found);
-    let was_right = b.alu(AluOp::IEq, [found, expected]);
-    b.break_if(was_right);
-    b.end_loop();
-    read_and_retire(b, &[guess])[0]
 }
 
 /// The start and the type of each message for `total` bytes.

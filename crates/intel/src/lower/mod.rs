@@ -3,12 +3,15 @@
 mod arithmetic;
 mod geometry;
 mod image;
+mod levels;
 mod memory;
 mod samples;
 mod stage;
 mod texture;
 
+pub use arithmetic::approximation;
 pub use geometry::{CUT_BITS, VERTEX_COUNT, control_data_row_pairs};
+pub use levels::mend_quad_levels;
 pub use samples::spread_samples;
 pub use texture::immediate_offsets;
 
@@ -41,6 +44,18 @@ pub fn private_bytes(shader: &Shader) -> u64 {
 
 pub fn lower(shader: &mut Shader, bindings: &Bindings, interface: &Interface, options: &Options) -> Result<(), Error> {
     memory::forget_unused_locals(shader);
+    walk(shader, bindings, interface, options)?;
+    if !options.target.has_64bit_types() {
+        // As the hardware does with singles.
+        let mut floats = shader.modes.floats;
+        floats.flush_denormals[1] = !floats.preserve_denormals[1];
+        tepui_opt::narrow_to_32_bits(&mut shader.func, &floats, options.optimize);
+    }
+    arithmetic::replace_missing(&mut shader.func, options.target);
+    Ok(())
+}
+
+fn walk(shader: &mut Shader, bindings: &Bindings, interface: &Interface, options: &Options) -> Result<(), Error> {
     let starts = shader
         .locals
         .iter()
@@ -73,11 +88,11 @@ impl Lowering<'_> {
     fn is_needed(&self, value: Value) -> bool {
         let func = &self.shader.func;
         match func[value].op {
-            Op::Alu(op) => arithmetic::is_needed(func, value, op),
+            Op::Alu(op) => arithmetic::is_needed(self.options.target, func, value, op),
             Op::Load(access) | Op::Store(access) | Op::Atomic(access, _) | Op::BufferSize(access) => {
                 self.memory_is_needed(value, access)
             }
-            Op::Texture(tex) => texture::is_needed(func, value, tex),
+            Op::Texture(tex) => self.texture_is_needed(value, tex),
             Op::ImageLoad(image) | Op::ImageStore(image) | Op::ImageAtomic(image, _) | Op::ImageSize(image) => {
                 self.image_is_needed(value, image)
             }
@@ -88,7 +103,7 @@ impl Lowering<'_> {
     fn lower(&mut self, b: &mut Builder, value: Value, args: &[Value]) -> Lowered {
         let inst = self.shader.func[value];
         match inst.op {
-            Op::Alu(op) => Ok(one(arithmetic::lower(b, op, inst.ty.width, args))),
+            Op::Alu(op) => Ok(one(arithmetic::lower(b, self.options.target, op, inst.ty.width, args))),
             Op::Load(access) | Op::Store(access) | Op::Atomic(access, _) | Op::BufferSize(access) => {
                 self.lower_memory(b, inst, access, args)
             }

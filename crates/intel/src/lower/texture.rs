@@ -4,7 +4,7 @@ use super::{Lowered, Lowering, Values, emit, for_each_distinct};
 use crate::Error;
 use tepui_ir::AluOp::*;
 use tepui_ir::Width::W32;
-use tepui_ir::{Builder, Dim, Func, Op, Tex, TexArgs, TexKind, Type, Value};
+use tepui_ir::{Builder, Dim, Func, Op, Stage, Tex, TexArgs, TexKind, Type, Value};
 
 const FOUR: Type = Type::vector(W32, 4);
 
@@ -16,15 +16,21 @@ pub fn immediate_offsets(func: &Func, offsets: &[Value]) -> Option<u32> {
     })
 }
 
-pub fn is_needed(func: &Func, value: Value, tex: Tex) -> bool {
-    let args = tex.split(func.args(value));
-    tex.dim == Dim::Cube
-        || args.indices.iter().any(|&index| func.constant(index).is_none())
-        || tex.min_lod && matches!(tex.kind, TexKind::Grad | TexKind::Lod)
-        || tex.offset && (tex.kind == TexKind::Fetch || immediate_offsets(func, args.offset).is_none())
-}
-
 impl Lowering<'_> {
+    pub(super) fn texture_is_needed(&self, value: Value, tex: Tex) -> bool {
+        let func = &self.shader.func;
+        let args = tex.split(func.args(value));
+        tex.dim == Dim::Cube
+            || args.indices.iter().any(|&index| func.constant(index).is_none())
+            || tex.min_lod && (matches!(tex.kind, TexKind::Grad | TexKind::Lod) || !self.samples_with_minimum())
+            || tex.offset && (tex.kind == TexKind::Fetch || immediate_offsets(func, args.offset).is_none())
+    }
+
+    /// Whether the sampler takes a minimum for a level that it works out itself.
+    fn samples_with_minimum(&self) -> bool {
+        self.shader.stage != Stage::Fragment || self.options.target.machine().extended_sampler
+    }
+
     pub(super) fn lower_texture(&self, b: &mut Builder, mut tex: Tex, args: &[Value]) -> Lowered {
         let args = tex.split(args);
         let texture = self.clamp_index(b, tex.texture, args.indices[0]);
@@ -49,6 +55,11 @@ impl Lowering<'_> {
                 level = Some(level_of_detail(b, tex, TexArgs { indices, ..args }));
                 tex.kind = TexKind::Lod;
             }
+            if tex.min_lod && matches!(tex.kind, TexKind::Sample | TexKind::Bias) && !self.samples_with_minimum() {
+                let own = implicit_level(b, tex, TexArgs { indices, coords: &coords, ..args });
+                level = Some(level.map_or(own, |bias| b.alu(FAdd, [own, bias])));
+                tex.kind = TexKind::Lod;
+            }
             if tex.kind == TexKind::Lod && core::mem::take(&mut tex.min_lod) {
                 level = level.map(|level| b.alu(FMax, [level, args.min_lod[0]]));
             }
@@ -69,6 +80,12 @@ fn normalize(b: &mut Builder, direction: &mut [Value]) {
     let largest = b.alu(FMax, [larger, z]);
     let scale = b.alu(FRcp, [largest]);
     direction.iter_mut().for_each(|component| *component = b.alu(FMul, [*component, scale]));
+}
+
+/// The level that the sampler would select, before it is clamped.
+fn implicit_level(b: &mut Builder, tex: Tex, args: TexArgs) -> Value {
+    let query = Tex { kind: TexKind::QueryLod, compare: false, offset: false, min_lod: false, ..tex };
+    emit(b, Op::Texture(query), FOUR, &[args.indices, &args.coords[..query.arg_counts()[1]]].concat())[1]
 }
 
 /// The level that the gradients select (Vulkan specification, "Scale Factor Operation").

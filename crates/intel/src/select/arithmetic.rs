@@ -1,7 +1,7 @@
 //! Arithmetic on floats and integers.
 
 use super::Selector;
-use super::emit::{Emitted, Lanes};
+use super::emit::Emitted;
 use super::uses::{Takes, is_deferred, masked_constant, operand_takes};
 use super::val::{Home, Val, natural_size};
 use crate::Error;
@@ -10,7 +10,7 @@ use alloc::format;
 use smallvec::SmallVec;
 use tepui_ir::AluOp::{self, *};
 use tepui_ir::{Op, Scalar, Shape, Value, Width};
-use tepui_isa::{CondMod, Detail, GRF_BYTES, Inst, MathFn, Opcode, Type};
+use tepui_isa::{CondMod, Detail, Inst, MathFn, Opcode, Type};
 
 /// The type in which `op` reads operands of `width`.
 pub fn operand_type(op: AluOp, width: Width) -> Type {
@@ -165,14 +165,22 @@ impl Selector<'_> {
         self.finish(value, opcode, result_type(source.ty), &[source]).0
     }
 
-    /// Only the second of two sources can be an immediate, and of at most 32 bits.
+    /// Only the second of two sources can be an immediate, and of at most 32 bits. Not everywhere can it be a byte.
     pub fn as_second(&mut self, val: Val) -> Val {
-        if val.ty.size() == 8 { self.in_register(val) } else { val }
+        match val.ty.size() {
+            8 => self.in_register(val),
+            1 if !self.target().has_byte_source1() => {
+                let word = self.compute(Opcode::Mov, result_type(val.ty), &[Val { negate: false, abs: false, ..val }]);
+                Val { negate: val.negate, abs: val.abs, inverts: val.inverts, ..word }
+            }
+            _ => val,
+        }
     }
 
     pub fn binary(&mut self, value: Value, op: AluOp, a: Val, b: Val) -> Val {
         let (opcode, cond) = commutative_instruction(op).unwrap_or((Opcode::Add, None));
-        let (a, b) = if a.is_imm() { (b, a) } else { (a, b) };
+        let is_better_first = b.ty.size() == 1 && op != IMul && !self.target().has_byte_source1();
+        let (a, b) = if a.is_imm() || is_better_first { (b, a) } else { (a, b) };
         let sources = [self.in_register(a), self.as_second(b)];
         let (dst, emitted) =
             self.finish(value, opcode, result_type(operand_type(op, self.func.width(value))), &sources);
@@ -189,33 +197,6 @@ impl Selector<'_> {
         let (dst, emitted) = self.finish(value, Opcode::Math, sources[0].ty, &sources[..op.arity()]);
         emitted.with(|inst| Inst { detail: Detail::Math(function), ..inst });
         dst
-    }
-
-    /// Three-source instructions take no immediates and no gaps, and write whole rows of 16 bytes. So a uniform result
-    /// is the first lane of a register of its own.
-    pub fn ternary(&mut self, value: Value, op: Opcode, sources: [Val; 3]) -> Val {
-        let (ty, uniform) = (sources[0].ty, self.is_uniform(value));
-        let lanes = if uniform { Lanes::unmasked((GRF_BYTES / ty.size()).min(8) as u8) } else { self.all_lanes() };
-        let place =
-            |this: &mut Self| if uniform { this.block(GRF_BYTES, ty) } else { this.per_lane(ty, ty.size() as u8) };
-        let sources = sources.map(|source| {
-            let is_scalar = source.is_uniform() && ty.size() < 8 && source.offset % 4 == 0;
-            if is_scalar || u32::from(source.pitch) == ty.size() && source.offset % 16 == 0 {
-                return self.in_register(source);
-            }
-            let (copy, bits) = (place(self), Type::int(ty.size(), false));
-            self.emit_for(
-                lanes,
-                Opcode::Mov,
-                copy.typed(bits),
-                &[Val { negate: false, abs: false, ..source }.typed(bits)],
-            );
-            Val { negate: source.negate, abs: source.abs, ..copy }
-        });
-        let dst = place(self);
-        self.selected[value].writer = Some(self.code.insts.len() as u32);
-        self.emit_for(lanes, op, dst, &sources);
-        if uniform { dst.spaced(0) } else { dst }
     }
 
     /// The instructions that alone wrote `value`, if it is just what they wrote.
@@ -241,65 +222,6 @@ impl Selector<'_> {
         let (dst, emitted) = self.finish(value, Opcode::Mov, ty, &[source]);
         emitted.with(|inst| Inst { saturate: true, ..inst });
         dst
-    }
-
-    /// `factor` as a word, if it is known to fit in one: a product of two dwords takes twice as long.
-    fn as_word(&mut self, factor: Value, val: Val) -> Option<Val> {
-        match val.bits() {
-            _ if val.ty.size() < 4 => Some(val),
-            Some(bits) if bits <= 0xffff => Some(val.typed(Type::UW)),
-            Some(bits) => i16::try_from(bits as i32).ok().map(|_| val.typed(Type::W)),
-            None => (self.job.options.optimize && self.known(factor).fits_in(16)).then(|| val.typed(Type::UW)),
-        }
-    }
-
-    fn multiply(&mut self, value: Value, args: &[Value]) -> Val {
-        let [mut a, mut b] = self.operands(value, IMul);
-        match self.func.width(value) {
-            Width::W64 => {
-                let dst = self.fresh(self.is_uniform(value), Type::UQ, 8);
-                let is_small = [0, 1].map(|index| self.job.options.optimize && self.known(args[index]).fits_in(32));
-                self.multiply_wide(self.lanes_of(dst), dst, [a, b], is_small);
-                return dst;
-            }
-            Width::W32 => match self.as_word(args[1], b) {
-                Some(word) => b = word,
-                None => (a, b) = self.as_word(args[0], a).map_or((a, b), |word| (b, word)),
-            },
-            _ => {}
-        }
-        // The dword must come first, even if it is a constant.
-        if a.ty.size() > b.ty.size() {
-            a = self.in_register(a);
-        }
-        self.binary(value, IMul, a, b)
-    }
-
-    /// A 64-bit product. `dst` may be one of the factors. `is_small` says whose upper half is zero.
-    pub fn multiply_wide(&mut self, lanes: Lanes, dst: Val, factors: [Val; 2], is_small: [bool; 2]) {
-        let (a, b) = if factors[0].is_imm() { (1, 0) } else { (0, 1) };
-        let half = |factor: usize, offset: u32| factors[factor].field(offset, Type::UD);
-        let mut crossed = SmallVec::<[Val; 2]>::new();
-        for (factor, sources) in [(a, [half(a, 4), half(b, 0)]), (b, [half(a, 0), half(b, 4)])] {
-            if !is_small[factor] {
-                let product = self.temporary(dst, Type::UD);
-                self.emit_for(lanes, Opcode::Mul, product, &sources);
-                crossed.push(product);
-            }
-        }
-        self.emit_for(lanes, Opcode::Mul, dst.typed(Type::UQ), &[half(a, 0), half(b, 0)]);
-        for product in crossed {
-            self.emit_for(lanes, Opcode::Add, dst.field(4, Type::UD), &[dst.field(4, Type::UD), product]);
-        }
-    }
-
-    /// The upper half of a 64-bit product, which is left where it lies.
-    fn multiply_high(&mut self, value: Value, op: AluOp) -> Val {
-        let [a, b] = self.operands(value, op);
-        let (a, b) = if a.is_imm() { (b, a) } else { (a, b) };
-        let product = self.fresh(self.is_uniform(value), Type::int(8, op == IMulHigh), 8);
-        self.emit(Opcode::Mul, product, &[a, b]);
-        product.field(4, a.ty)
     }
 
     /// Whether a float instruction, which may flush denormals, can be trusted with `value`.

@@ -88,7 +88,7 @@ impl Selector<'_> {
             }
             None => count.typed(Type::int(count.ty.size(), false)),
         };
-        let x = self.in_register(x);
-        self.finish(value, opcode, result_type(operand_type(op, width)), &[x, count]).0
+        let sources = [self.in_register(x), self.as_second(count)];
+        self.finish(value, opcode, result_type(operand_type(op, width)), &sources).0
     }
 }

@@ -3,7 +3,6 @@
 //! They come as `uconvert(ult(a + b, a))`, and as `uconvert(ult(a, b))` beside `a - b`. The accumulator holds eight
 //! dwords, so for more lanes the comparison is cheaper.
 
-use super::emit::Lanes;
 use super::uses::{Takes, Use};
 use super::val::{Home, Val};
 use super::{Job, Selector};
@@ -83,9 +82,7 @@ impl Selector<'_> {
             let [a, b] = pair.operands.map(|operand| self.read(operand, Type::UD, Takes::PLAIN));
             let sources = [self.in_register(a), b];
             let uniform = !self.job.divergent[pair.result];
-            let lanes = if uniform { Lanes::ONE } else { self.all_lanes() };
-            // The accumulator's lanes lie as the destination's do, so a scalar takes the start of a register.
-            let result = if uniform { self.block(4, Type::UD).spaced(0) } else { self.per_lane(Type::UD, 4) };
+            let (result, lanes) = self.beside_accumulator(uniform, Type::UD);
             let carry = self.fresh(uniform, Type::UD, 4);
             self.emit_for(lanes, pair.op, result, &sources).with(|inst| Inst { acc_write: true, ..inst });
             self.emit_for(lanes, Opcode::Mov, carry, &[Val::new(Home::Architecture(Reg::Acc(0)), Type::UD, 4)]);

@@ -2,13 +2,14 @@
 
 use super::Selector;
 use super::emit::Lanes;
+use super::flow::guarded;
 use super::message::{Request, registers};
 use super::val::{HALF, Home, Val};
 use crate::mir::Mir;
 use crate::{ComputeLaunch, Launch, SystemWord};
 use tepui_ir::{Barrier, SystemValue};
-use tepui_isa::message::Kind;
-use tepui_isa::{Dst, GRF_BYTES, Inst, Opcode, Reg, Type};
+use tepui_isa::message::{Kind, SURFACE_SHARED};
+use tepui_isa::{Detail, Dst, GRF_BYTES, Inst, Opcode, Reg, SyncFn, Type};
 
 impl Selector<'_> {
     pub fn compute_value(&mut self, launch: &ComputeLaunch, system: SystemValue) -> Option<Val> {
@@ -42,13 +43,17 @@ impl Selector<'_> {
         let (header, given) = (self.block(GRF_BYTES, Type::UD), self.thread_header(2));
         let id = header.of_lane(2);
         self.emit_for(Lanes::REGISTER, Opcode::Mov, header, &[Val::dword(0)]);
+        let machine = self.target().machine();
         if let Launch::Compute(_) = self.job.launch {
-            self.emit(Opcode::And, id, &[given, Val::dword(0x8f00_0000)]);
+            self.emit(Opcode::And, id, &[given, Val::dword(machine.barrier_id_mask)]);
         } else {
             const COUNT_ENABLE: u32 = 1 << 15;
-            self.emit(Opcode::And, id, &[given, Val::dword(0xf << 13)]);
-            self.emit(Opcode::Shl, id, &[id, Val::dword(24 - 13)]);
-            self.emit(Opcode::Or, id, &[id, Val::dword(threads << 9 | COUNT_ENABLE)]);
+            let distance = 24 - machine.control_barrier_shift;
+            self.emit(Opcode::And, id, &[given, Val::dword((machine.barrier_id_mask & 0x7f << 24) >> distance)]);
+            if distance > 0 {
+                self.emit(Opcode::Shl, id, &[id, Val::dword(distance)]);
+            }
+            self.emit(Opcode::Or, id, &[id, Val::dword(threads << machine.control_count_shift | COUNT_ENABLE)]);
         }
         self.barrier_header = Some(header);
     }
@@ -58,16 +63,36 @@ impl Selector<'_> {
             Launch::Compute(launch) => launch.threads > 1,
             _ => self.barrier_header.is_some(),
         };
-        if barrier.buffers || barrier.images || (barrier.shared || barrier.outputs) && has_other_threads {
-            let (thread, receipt) = (self.payload(0, 1), self.block(GRF_BYTES, Type::UD));
-            let fence = Kind::Fence { surface: 0, commit: true };
-            self.send_parts(Request::new(Lanes::ONE), fence, &[registers(thread, 1)], &[registers(receipt, 1)]);
+        let (orders_shared, is_apart) =
+            (barrier.shared && has_other_threads, self.target().machine().separate_shared_memory);
+        if barrier.buffers || barrier.images || barrier.outputs && has_other_threads || orders_shared && !is_apart {
+            self.fence(0);
+        }
+        if orders_shared && is_apart {
+            self.fence(SURFACE_SHARED);
         }
         if let Some(header) = self.barrier_header.filter(|_| barrier.execution) {
-            self.send_parts(Request::new(Lanes::REGISTER), Kind::Barrier, &[registers(header, 1)], &[]);
-            let notification = Val::new(Home::Architecture(Reg::Notification), Type::UD, 0).as_src(1);
-            self.code.insts.push(Mir::bare(Inst::new(Opcode::Wait, 1, Dst::NULL, &[notification]).unmasked()));
+            let guard = self.any_lane_runs();
+            self.send_parts(
+                Request { guard, ..Request::new(Lanes::REGISTER) },
+                Kind::Barrier,
+                &[registers(header, 1)],
+                &[],
+            );
+            let wait = if self.target().has_opcode(Opcode::Sync) {
+                Inst { detail: Detail::Sync(SyncFn::Barrier), ..Inst::new(Opcode::Sync, 1, Dst::NULL, &[]) }
+            } else {
+                let notification = Val::new(Home::Architecture(Reg::Notification), Type::UD, 0).as_src(1);
+                Inst::new(Opcode::Wait, 1, Dst::NULL, &[notification])
+            };
+            self.code.insts.push(Mir::bare(guarded(wait.unmasked(), guard)));
         }
+    }
+
+    fn fence(&mut self, surface: u8) {
+        let (thread, receipt) = (self.payload(0, 1), self.block(GRF_BYTES, Type::UD));
+        let fence = Kind::Fence { surface, commit: true };
+        self.send_parts(Request::new(Lanes::ONE), fence, &[registers(thread, 1)], &[registers(receipt, 1)]);
     }
 
     pub fn end_compute(&mut self) {

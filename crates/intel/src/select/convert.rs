@@ -17,6 +17,7 @@ impl Selector<'_> {
         match op {
             Pack => self.pack(value, args),
             UnpackHigh => self.raw(args[0]).field(to.bytes(), unsigned),
+            UConvert if to == Width::W64 && !self.target().has_64bit_types() => self.extend_in_halves(value, args[0]),
             UConvert | IConvert if from == Width::W1 => self.number_of_condition(value, op),
             UConvert | IConvert if to <= from => self.raw(args[0]).typed(unsigned),
             UConvert | IConvert => self.operand(value, op, 0),
@@ -42,9 +43,7 @@ impl Selector<'_> {
 
     /// An instruction that reads halves and writes floats has at most eight lanes.
     fn readers_can_widen(&self, value: Value) -> bool {
-        self.job.options.target.has_mixed_float()
-            && self.simd == 8
-            && self.uses[value].takes.includes(Takes::HALF_FLOAT)
+        self.target().has_mixed_float() && self.simd == 8 && self.uses[value].takes.includes(Takes::HALF_FLOAT)
     }
 
     /// Makes the sum or product `x` write the half `value` instead. It is then rounded once, not twice.
@@ -85,6 +84,14 @@ impl Selector<'_> {
         }
     }
 
+    fn extend_in_halves(&mut self, value: Value, x: Value) -> Val {
+        let (dst, low) = (self.fresh(self.is_uniform(value), Type::UQ, 8), self.raw(x));
+        let low = if self.func.width(x) == Width::W1 { low.negated() } else { low };
+        self.emit(Opcode::Mov, dst.typed(Type::UD), &[low]);
+        self.emit(Opcode::Mov, dst.field(4, Type::UD), &[Val::dword(0)]);
+        dst
+    }
+
     fn pack(&mut self, value: Value, halves: &[Value]) -> Val {
         let width = self.func.width(value);
         let (ty, size) = (Type::int(width.bytes() / 2, false), width.bytes() / 2);
@@ -92,7 +99,7 @@ impl Selector<'_> {
         let is_whole = u32::from(low.offset) % width.bytes() == 0 && u32::from(low.pitch) % width.bytes() == 0;
         if !low.is_imm() && is_whole && high == low.field(size, ty) {
             return low.typed(Type::int(width.bytes(), false));
-        } else if high.bits() == Some(0) {
+        } else if high.bits() == Some(0) && (width < Width::W64 || self.target().has_64bit_types()) {
             return low;
         }
         let dst = self.fresh(self.is_uniform(value), Type::int(width.bytes(), false), natural_size(width));
@@ -110,7 +117,8 @@ impl Selector<'_> {
         let (val, is_near) = (self.val(value), self.selected[value].writer >= Some(self.block_start as u32));
         let fits =
             is_near && self.uses[value].count == 1 && val.pitch == dst.pitch && val.ty == Type::HF && !dst.is_uniform();
-        let Some(writers) = self.writers(value).filter(|_| fits) else { return false };
+        let may_write_there = dst.offset.is_multiple_of(4) || self.target().has_mixed_float();
+        let Some(writers) = self.writers(value).filter(|_| fits && may_write_there) else { return false };
         for mir in writers {
             let dst = dst.typed(val.ty).starting_at(mir.inst.group);
             (mir.inst.dst, mir.dst) = (dst.as_dst(), dst.vreg());

@@ -117,6 +117,14 @@ impl Selector<'_> {
 
     pub fn emit_for(&mut self, lanes: Lanes, op: Opcode, dst: Val, sources: &[Val]) -> Emitted<'_> {
         let start = self.code.insts.len();
+        if dst.ty.size() == 8 && !self.target().has_64bit_types() {
+            // Only moves are left of 64 bits.
+            for offset in [0, 4] {
+                let sources = [&[sources[0].field(offset, Type::UD)], &sources[1..]].concat();
+                self.emit_for(lanes, op, dst.field(offset, Type::UD), &sources);
+            }
+            return Emitted(&mut self.code.insts[start..]);
+        }
         for Lanes { first, count, masked } in lanes.slices(HALF) {
             let dst = dst.starting_at(first);
             let inst = Inst { group: first, no_mask: !masked, ..Inst::new(op, count, dst.as_dst(), &[]) };
@@ -219,7 +227,7 @@ impl Selector<'_> {
     /// One 64-bit move makes two smaller constants.
     fn make_constant(&mut self, bits: u64, ty: Type) -> Val {
         let (scope, hoist_to) = self.scopes.outside_loops();
-        let is_small = ty.size() <= 4 && self.job.options.target.has_64bit_types();
+        let is_small = ty.size() <= 4 && self.target().has_64bit_types();
         if let Some(half) = self.constants.half_used.take_if(|half| is_small && self.scopes.is_open(half.scope)) {
             let mir =
                 if half.is_hoisted { &mut self.code.hoisted[half.index].1 } else { &mut self.code.insts[half.index] };

@@ -1,12 +1,12 @@
 //! Control flow, and the copies that phis stand for.
 
 use super::Selector;
-use super::val::{HALF, Val, natural_size};
+use super::val::{HALF, Home, Val, natural_size};
 use crate::mir::{Form, LOOP_START, Mir};
 use alloc::vec::Vec;
 use smallvec::SmallVec;
 use tepui_ir::{Brackets, Op, Value, Width};
-use tepui_isa::{Flag, Inst, Opcode, Predicate, Type};
+use tepui_isa::{Flag, Inst, Opcode, PredMode, Predicate, Reg, Type};
 
 /// Positions in the body.
 struct Construct {
@@ -24,10 +24,32 @@ pub struct Flow {
 
 pub type Guard = Option<(Flag, Predicate)>;
 
+pub fn guarded(inst: Inst, guard: Guard) -> Inst {
+    guard.map_or(inst, |(flag, predicate)| inst.predicated(predicate, flag))
+}
+
 impl Selector<'_> {
+    /// Keeps the next instruction, which ignores the mask, from running where a fused thread has no lanes
+    /// (`Wa_1407528679`).
+    pub fn any_lane_runs(&mut self) -> Guard {
+        if !self.target().has_fused_threads() || self.scopes.is_outermost() && !self.pixels.halts {
+            return None;
+        }
+        let flag = self.spare_flag();
+        let bits = self.flag_bits(flag);
+        self.emit(Opcode::Mov, bits, &[Val::new(Home::Architecture(Reg::ChannelEnable), bits.ty, 0)]);
+        self.touch(flag);
+        let mode = match self.simd {
+            8 => PredMode::Any8H,
+            16 => PredMode::Any16H,
+            _ => PredMode::Any32H,
+        };
+        Some((flag, Predicate { mode, invert: false }))
+    }
+
     pub fn jump(&mut self, op: Opcode, guard: Guard) {
         let inst = if op == LOOP_START { Inst::NOP } else { Inst::jump(op, self.simd, 0, 0) };
-        self.code.insts.push(Mir::bare(guard.map_or(inst, |(flag, predicate)| inst.predicated(predicate, flag))));
+        self.code.insts.push(Mir::bare(guarded(inst, guard)));
         self.block_start = self.code.insts.len();
         // The flags still hold for the lanes that go on from an `if`, a `break` or a `halt`.
         if !matches!(op, Opcode::If | Opcode::Break | Opcode::Halt) {
@@ -48,7 +70,7 @@ impl Selector<'_> {
                 let end = self.closing(middle);
                 self.make_phis(end);
                 let guard = self.condition(args[0], false);
-                if self.job.divergent[args[0]] {
+                if self.job.divergence.runs_both_arms(args[0]) {
                     self.code.divergent_ifs.push(self.code.insts.len());
                 }
                 self.jump(Opcode::If, Some(guard));
@@ -133,8 +155,7 @@ impl Selector<'_> {
         }
         let guard = condition.map(|condition| self.condition(condition, false));
         for (dst, source) in copies {
-            let emitted = self.emit(Opcode::Mov, dst, &[source]).form(Form::PhiCopy);
-            guard.map(|(flag, predicate)| emitted.with(|inst| inst.predicated(predicate, flag)));
+            self.emit(Opcode::Mov, dst, &[source]).form(Form::PhiCopy).with(|inst| guarded(inst, guard));
         }
         self.jump(op, guard);
         guard.inspect(|&(flag, _)| self.touch(flag));

@@ -7,6 +7,7 @@ use super::message::{Request, registers};
 use super::scopes::Cache;
 use super::val::{HALF, Val};
 use crate::launch::{attribute_of, barycentric_mode, writes_memory};
+use crate::mir::VReg;
 use crate::{FragmentLaunch, Launch};
 use alloc::vec::Vec;
 use tepui_ir::{Derivative, Interpolation, Io, Op, SamplePoint, Slot, SystemValue, Value, Width};
@@ -23,6 +24,7 @@ const CHEAP_REST: usize = 24;
 pub struct Pixels {
     /// What the pixel interpolator has been asked.
     barycentrics: Cache<(Interpolation, [Option<Value>; 2]), Val>,
+    weights: Cache<Option<VReg>, [Val; 2]>,
     coordinates: Cache<(), Val>,
     pub outputs: Vec<(Io, Val)>,
     pub halts: bool,
@@ -36,6 +38,14 @@ impl<'a> Selector<'a> {
     /// The register after `r0` that each half has: its pixel mask, the positions of its quads, and their samples.
     pub fn subspans(&mut self) -> Val {
         self.payload_halves(1, 1, 1).spaced(0)
+    }
+
+    /// Which way the primitive faces, and its layer and viewport.
+    fn primitive_dword(&mut self) -> Val {
+        match self.target().machine().primitive_dword as u8 {
+            dword @ ..8 => self.thread_header(dword),
+            dword => self.subspans().spaced(4).of_lane(dword - 8),
+        }
     }
 
     pub fn begin_fragment(&mut self) {
@@ -127,7 +137,7 @@ impl<'a> Selector<'a> {
             }
             // The top bit of the first word is set for a back face.
             SystemValue::FrontFacing => {
-                let word = self.thread_header(0).typed(Type::W);
+                let word = self.primitive_dword().typed(Type::W);
                 self.compute(Opcode::Asr, Type::D, &[word, Val::imm(Type::D, 15)]).inverted()
             }
             SystemValue::IsHelper => {
@@ -176,7 +186,7 @@ impl<'a> Selector<'a> {
     }
 
     pub fn flat_input(&mut self, io: Io) -> Val {
-        let header = self.thread_header(0).field(2, Type::UW);
+        let header = self.primitive_dword().field(2, Type::UW);
         match io.slot {
             Slot::Layer => self.compute(Opcode::And, Type::UD, &[header, Val::dword(0x7ff)]),
             Slot::ViewportIndex => {
@@ -196,11 +206,34 @@ impl<'a> Selector<'a> {
             ),
         };
         match (self.plane(io), barycentrics) {
-            (Some(plane), Some(barycentrics)) => {
+            (Some(plane), Some(barycentrics)) if self.target().has_opcode(Opcode::Pln) => {
                 self.finish(value, Opcode::Pln, Type::F, &[plane, barycentrics.typed(Type::F)]).0
+            }
+            (Some(plane), Some(barycentrics)) => {
+                let [u, v] = self.weights(barycentrics.typed(Type::F));
+                let partial = self.compute(Opcode::Mad, Type::F, &[plane.field(12, Type::F), plane, u]);
+                self.ternary(value, Opcode::Mad, [partial, plane.field(4, Type::F), v])
             }
             _ => Val::dword(0),
         }
+    }
+
+    /// The two barycentric coordinates, which come in turns of eight lanes, each by itself.
+    fn weights(&mut self, barycentrics: Val) -> [Val; 2] {
+        if self.simd == 8 {
+            return [barycentrics, barycentrics.field(GRF_BYTES, Type::F)];
+        }
+        self.pixels.weights.find(&barycentrics.vreg(), &self.scopes).unwrap_or_else(|| {
+            let weights = [0, 1].map(|axis| {
+                let weight = self.per_lane(Type::F, 4);
+                for lanes in self.all_lanes().slices(8) {
+                    let skipped = (axis + u32::from(lanes.first % HALF / 8)) * GRF_BYTES;
+                    self.emit_for(lanes, Opcode::Mov, weight, &[barycentrics.field(skipped, Type::F)]);
+                }
+                weight
+            });
+            self.pixels.weights.remember(barycentrics.vreg(), weights, self.scopes.current())
+        })
     }
 
     fn ask_interpolator(&mut self, interpolation: Interpolation, args: &[Value]) -> Val {
@@ -251,21 +284,15 @@ impl<'a> Selector<'a> {
         let sources = match (derivative.vertical, derivative.fine) {
             (false, true) => difference(x, 1, Region::new(2, 2, 0)),
             (vertical, false) => difference(x, 1 + u32::from(vertical), Region::new(4, 4, 0)),
-            // No region repeats a pair of lanes, but one repeats a 64-bit element.
+            // No region repeats a pair of lanes, so each column takes an instruction.
             (true, true) => {
-                let dst = self.per_lane(Type::UQ, 4);
-                for half in self.all_lanes().slices(HALF) {
-                    let (columns, lanes) = (self.block(GRF_BYTES, Type::F), Lanes::unmasked(half.count / 2));
-                    self.emit_for(
-                        lanes,
-                        Opcode::Add,
-                        columns,
-                        &difference(x.starting_at(half.first), 2, Region::new(4, 2, 1)),
-                    );
-                    let twice = columns.typed(Type::UQ).through(Region::new(1, 2, 0));
-                    self.emit_for(lanes, Opcode::Mov, dst.starting_at(half.first).spaced(8), &[twice]);
+                let dst = self.per_lane(Type::F, 4);
+                for (half, column) in self.all_lanes().slices(HALF).flat_map(|half| [(half, 0), (half, 1)]) {
+                    let [to, from] = [dst, x].map(|val| val.starting_at(half.first + column));
+                    let sources = difference(from, 2, Region::new(4, 2, 0));
+                    self.emit_for(Lanes::unmasked(half.count / 2), Opcode::Add, to.spaced(8), &sources);
                 }
-                return dst.typed(Type::F);
+                return dst;
             }
         };
         self.finish(value, Opcode::Add, Type::F, &sources).0

@@ -5,7 +5,7 @@ use super::emit::Lanes;
 use super::message::{Operands, Request, registers};
 use super::scopes::Cache;
 use super::uses::Takes;
-use super::val::{Home, Val};
+use super::val::{HALF, Home, Val};
 use crate::PushSource;
 use crate::push::descriptor;
 use tepui_ir::{Access, AtomicOp, Image, Op, ResourceKind, Space, Value, Width};
@@ -161,6 +161,7 @@ impl Selector<'_> {
             leading: header.as_slice(),
             has_header: is_private,
             split: usize::from(!is_private),
+            most_lanes: if access.space == Space::Global && !self.target().machine().wide_a64 { 8 } else { HALF },
             index,
             ..request
         };
@@ -235,6 +236,16 @@ impl Selector<'_> {
         self.surface_size(value, surface)
     }
 
+    /// Dword 7 lets every pixel take part; the predicate then leaves out those that must not.
+    fn typed_header(&mut self) -> Option<Val> {
+        self.target().machine().typed_headers.then(|| {
+            let header = self.block(GRF_BYTES, Type::UD);
+            self.emit_for(Lanes::REGISTER, Opcode::Mov, header, &[Val::dword(0)]);
+            self.emit(Opcode::Mov, header.of_lane(7), &[Val::dword(0xffff)]);
+            header
+        })
+    }
+
     pub fn image(&mut self, value: Value, image: Image, args: &[Value]) -> Val {
         let (element, index) = self.element(args[0]);
         let surface = self.job.bindings.surface(image.resource, element);
@@ -257,7 +268,10 @@ impl Selector<'_> {
         };
         let (write, only_live_pixels) = (results.is_empty(), !matches!(op, Op::ImageLoad(_)));
         let channels = (1 << if write { stored } else { results.len() }) - 1;
+        let header = self.typed_header().map(|header| registers(header, 1));
         let request = Request {
+            leading: header.as_slice(),
+            has_header: header.is_some(),
             parameters: &parameters,
             split: coords.len(),
             results: &results,

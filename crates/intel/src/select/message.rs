@@ -3,6 +3,7 @@
 use super::Selector;
 use super::emit::Lanes;
 use super::flags::LIVE_PIXELS;
+use super::flow::{Guard, guarded};
 use super::val::{HALF, Home, Val};
 use crate::mir::{Form, Mir, Part, Send};
 use smallvec::SmallVec;
@@ -30,6 +31,7 @@ pub struct Request<'a> {
     pub index: Option<Val>,
     /// Whether helper and discarded pixels must be left out.
     pub only_live_pixels: bool,
+    pub guard: Guard,
     pub ends_thread: bool,
 }
 
@@ -45,6 +47,7 @@ impl Request<'_> {
             results: &[],
             index: None,
             only_live_pixels: false,
+            guard: None,
             ends_thread: false,
         }
     }
@@ -99,7 +102,8 @@ impl Selector<'_> {
     pub fn send(&mut self, request: Request, kind: impl Fn(Lanes) -> Kind) {
         for lanes in request.lanes.slices(request.most_lanes) {
             let mut payload = SmallVec::<[Part; 16]>::from_slice(request.leading);
-            let (first_run, second_run) = request.parameters.split_at(request.split);
+            let split = if self.target().has_split_send() { request.split } else { request.parameters.len() };
+            let (first_run, second_run) = request.parameters.split_at(split);
             for (run, is_alone) in [(first_run, request.leading.is_empty()), (second_run, true)] {
                 let is_alone = is_alone && run.len() == 1;
                 payload.extend((0..).zip(run).map(|(place, &it)| self.payload_part(it, lanes, place, is_alone)));
@@ -163,14 +167,21 @@ impl Selector<'_> {
             ends_thread: request.ends_thread,
             payload: start..middle,
             response: middle..self.code.parts.len(),
-            split: (request.leading.len() + request.split).min(payload.len()),
+            split: payload.len().min(if self.target().has_split_send() {
+                request.leading.len() + request.split
+            } else {
+                usize::MAX
+            }),
         });
         let Lanes { first, count, masked } = request.lanes;
-        let mut inst = Inst { group: first, no_mask: !masked, ..Inst::new(Opcode::Send, count, Dst::NULL, &[]) };
-        if request.only_live_pixels && self.flags.keeps_live_pixels {
-            inst = inst.predicated(self.flags.live(), LIVE_PIXELS);
-        }
-        let mut mir = Mir { form: Form::Send(self.code.sends.len() as u32 - 1), ..Mir::bare(inst) };
+        let inst = Inst { group: first, no_mask: !masked, ..Inst::new(Opcode::Send, count, Dst::NULL, &[]) };
+        let guard = match request.index {
+            _ if request.only_live_pixels && self.flags.keeps_live_pixels => Some((LIVE_PIXELS, self.flags.live())),
+            // An index that no lane has computed could make any message of it.
+            Some(_) if !masked => self.any_lane_runs(),
+            _ => request.guard,
+        };
+        let mut mir = Mir { form: Form::Send(self.code.sends.len() as u32 - 1), ..Mir::bare(guarded(inst, guard)) };
         if let Some(index) = request.index {
             (mir.inst.src[0], mir.src[0]) = (index.as_src(1), index.vreg());
         }

@@ -14,10 +14,12 @@ mod flow;
 mod fragment;
 mod memory;
 mod message;
+mod multiply;
 mod pixel_output;
 mod rounding;
 mod scopes;
 mod subgroup;
+mod ternary;
 mod texture;
 mod urb;
 mod uses;
@@ -25,6 +27,7 @@ mod val;
 mod vertex_stages;
 
 use crate::bindings::Bindings;
+use crate::divergence::Divergence;
 use crate::interface::Interface;
 use crate::mir::{Code, VReg};
 use crate::payload::Payload;
@@ -33,7 +36,7 @@ use crate::{Error, Launch, Options, PushSource, Simd, SystemWord, origins};
 use alloc::format;
 use alloc::vec::Vec;
 use tepui_ir::{Func, Op, Shader, Space, Stage, SystemValue, Value, ValueMap, Width};
-use tepui_isa::{GRF_BYTES, GRF_COUNT, Opcode, Reg, Type};
+use tepui_isa::{GRF_BYTES, GRF_COUNT, Opcode, Reg, Target, Type};
 use tepui_opt::Known;
 use uses::{Takes, Use};
 pub use val::natural_size;
@@ -48,6 +51,7 @@ pub struct Job<'a> {
     pub push: &'a PushPlan,
     pub launch: &'a Launch,
     pub divergent: &'a ValueMap<bool>,
+    pub divergence: &'a Divergence,
 }
 
 #[derive(Clone, Copy)]
@@ -147,6 +151,10 @@ pub fn select(job: &Job, payload: &Payload, simd: Simd, is_tight: bool) -> Resul
 impl Selector<'_> {
     fn stage(&self) -> Stage {
         self.job.shader.stage
+    }
+
+    fn target(&self) -> Target {
+        self.job.options.target
     }
 
     /// Tags the instructions that were made since the last call.

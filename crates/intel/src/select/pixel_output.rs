@@ -40,7 +40,8 @@ impl Selector<'_> {
 
     fn write_target(&mut self, launch: &FragmentLaunch, target: u8, last: bool, lanes: Lanes) {
         let has_several = matches!(self.job.bindings.surfaces.get(1), Some(Surface::RenderTarget(_)));
-        let has_header = has_several || launch.dual_source || launch.writes_stencil;
+        let is_headerless = self.target().machine().headerless_target_writes;
+        let has_header = !is_headerless && (has_several || launch.dual_source || launch.writes_stencil);
         let mut leading = SmallVec::<[Part; 2]>::new();
         leading.extend(has_header.then(|| self.target_header(launch, target, lanes)));
         leading.extend(self.narrowed(Slot::SampleMask, lanes, Type::UW).map(|mask| registers(mask, 1)));
@@ -74,7 +75,7 @@ impl Selector<'_> {
             high,
             last,
             per_sample: false,
-            index: 0,
+            index: if is_headerless { target } else { 0 },
             first_alpha: false,
         });
     }

@@ -14,8 +14,10 @@ const KEEP_DENORMALS: [u32; 3] = [1 << 10, 1 << 7, 1 << 6];
 impl Selector<'_> {
     fn change_control(&mut self, op: Opcode, bits: u32) {
         let control = Val::new(Home::Architecture(Reg::Control), Type::UD, 0);
+        let thread_control =
+            if self.target().has_software_scoreboard() { ThreadControl::Normal } else { ThreadControl::Switch };
         self.emit_for(Lanes::ONE, op, control, &[control, Val::dword(bits)])
-            .with(|inst| Inst { thread_control: ThreadControl::Switch, ..inst });
+            .with(|inst| Inst { thread_control, ..inst });
     }
 
     /// The mode that holds at every jump and join.

@@ -179,6 +179,8 @@ impl Selector<'_> {
         let lanes = Lanes::unmasked(count);
         if op == AluOp::IMul && dst.ty.size() == 8 {
             self.multiply_wide(lanes, dst, sources, [false; 2]);
+        } else if op == AluOp::IMul && dst.ty.size() == 4 && !self.target().has_dword_multiply() {
+            self.multiply_by_words(lanes, dst, sources);
         } else if let Some((opcode, cond)) = commutative_instruction(op) {
             self.emit_for(lanes, opcode, dst, &sources).with(|inst| Inst { cond, ..inst });
         }

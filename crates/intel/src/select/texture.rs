@@ -16,8 +16,17 @@ const SAMPLERS_IN_REACH: u8 = 16;
 const SAMPLER_STATE_BYTES: u32 = 16;
 
 impl Selector<'_> {
+    /// A newer sampler returns no more channels than the response has room for, unless a header's mask says otherwise.
+    fn sampler_response(&mut self, value: Value, has_header: bool) -> (Operands, Val) {
+        let (mut results, val) = self.response(value, 4);
+        if has_header || !self.target().machine().extended_sampler {
+            results.resize(4, None);
+        }
+        (results, val)
+    }
+
     pub fn surface_size(&mut self, value: Value, (surface, index): (u8, Option<Val>)) -> Val {
-        let (results, val) = self.response(value, 4);
+        let (results, val) = self.sampler_response(value, false);
         let request = Request {
             parameters: &[Some(Val::dword(0))],
             results: &results,
@@ -51,11 +60,7 @@ impl Selector<'_> {
             _ => offsets.filter(|&bits| bits != 0 || table_offset.is_some() || parameters.is_empty()),
         };
         let header = control.map(|control| registers(self.sampler_header(control, table_offset), 1));
-        let (mut results, val) = self.response(value, 4);
-        // With a header, its channel mask decides how much returns, and that has all four.
-        if header.is_some() {
-            results.resize(4, None);
-        }
+        let (results, val) = self.sampler_response(value, header.is_some());
         let is_narrow = parameters.len() > MOST_PARAMETERS_AT_SIMD16 || tex.kind == TexKind::Grad;
         let request = Request {
             most_lanes: if is_narrow { 8 } else { HALF },
@@ -109,10 +114,15 @@ impl Selector<'_> {
         let (header, thread) = (self.block(GRF_BYTES, Type::UD), self.payload(0, 1));
         self.emit_for(Lanes::REGISTER, Opcode::Mov, header, &[thread]);
         self.emit(Opcode::Mov, header.of_lane(2), &[Val::dword(control)]);
+        let mut table = thread.of_lane(3);
+        if self.target().machine().sampler_pointer_flags {
+            self.emit(Opcode::And, header.of_lane(3), &[table, Val::dword(!0x1f)]);
+            table = header.of_lane(3);
+        }
         let Some(offset) = table_offset else {
             return self.sampler_headers.remember(control, header, self.scopes.current());
         };
-        self.emit(Opcode::Add, header.of_lane(3), &[thread.of_lane(3), offset]);
+        self.emit(Opcode::Add, header.of_lane(3), &[table, offset]);
         header
     }
 
@@ -121,7 +131,8 @@ impl Selector<'_> {
         let mut read = |values: &[Value]| -> Operands { values.iter().map(|&value| Some(self.raw(value))).collect() };
         let (coords, level, mut parameters) = (read(args.coords), read(args.level), read(args.reference));
         let (ddx, ddy, offsets, min_lod) = (read(args.ddx), read(args.ddy), read(args.offset), read(args.min_lod));
-        let at_base_level = level.iter().flatten().all(|level| level.bits() == Some(0));
+        let is_extended = self.target().machine().extended_sampler;
+        let at_base_level = is_extended && level.iter().flatten().all(|level| level.bits() == Some(0));
         let zero = [Some(Val::dword(0))];
         let (u, rest) = coords.split_at(coords.len().min(1));
         let (v, r) = if rest.is_empty() { (&zero[..], rest) } else { rest.split_at(1) };
@@ -132,7 +143,8 @@ impl Selector<'_> {
                 (either(SampleLz, SampleCLz), &[&coords])
             }
             TexKind::Sample => {
-                return (either(SampleL, SampleLC), [&parameters[..], &min_lod, &coords].concat().into());
+                let level = if tex.min_lod { &min_lod[..] } else { &zero };
+                return (either(SampleL, SampleLC), [&parameters[..], level, &coords].concat().into());
             }
             TexKind::Lod => (either(SampleL, SampleLC), &[&level, &coords]),
             TexKind::Bias => (either(SampleB, SampleBC), &[&level, &coords]),
@@ -143,9 +155,13 @@ impl Selector<'_> {
                 (either(SampleD, SampleDC), &[])
             }
             // Samples are never compressed, so their control words are zero.
-            TexKind::Fetch if tex.dim == Dim::Multisampled => (Ld2dmsW, &[&level, &zero, &zero, &coords]),
+            TexKind::Fetch if tex.dim == Dim::Multisampled && is_extended => {
+                (Ld2dmsW, &[&level, &zero, &zero, &coords])
+            }
+            TexKind::Fetch if tex.dim == Dim::Multisampled => (Ld2dms, &[&level, &zero, &coords]),
             TexKind::Fetch if at_base_level => (LdLz, &[&coords]),
-            TexKind::Fetch => (Ld, &[u, v, &level, r]),
+            TexKind::Fetch if is_extended => (Ld, &[u, v, &level, r]),
+            TexKind::Fetch => (Ld, &[u, if level.is_empty() { &zero } else { &level }, rest]),
             TexKind::Gather(_) if offsets_fit => (either(Gather4, Gather4C), &[&coords]),
             TexKind::Gather(_) => (either(Gather4Po, Gather4PoC), &[u, v, &offsets, r]),
             TexKind::QueryLod => (Lod, &[&coords]),

@@ -14,6 +14,11 @@ impl Selector<'_> {
     pub fn begin_vertex_stage(&mut self) {
         self.urb.patch_handle = Some(self.thread_header(0));
         self.urb.output_handle = Some(match self.job.launch {
+            Launch::TessControl(launch) if launch.eight_patches => {
+                self.urb.invocation = Some(self.control_instance(0));
+                self.urb.patch_handle = Some(self.payload(1, 1));
+                self.payload(1, 1)
+            }
             Launch::TessControl(launch) => {
                 self.urb.invocation = self.lane_index.map(|lane| self.control_invocation(lane, launch.instances));
                 let handle = self.block(GRF_BYTES, Type::UD);
@@ -30,20 +35,26 @@ impl Selector<'_> {
         }
     }
 
-    /// A thread serves eight control points of a patch. Bits 17 to 23 of dword 2 say which.
+    /// Which of a patch's threads this is, shifted left by `scale`.
+    fn control_instance(&mut self, scale: u32) -> Val {
+        let (given, shift) = (self.thread_header(2), self.target().machine().control_instance_shift);
+        let instance = self.compute(Opcode::And, Type::UD, &[given, Val::dword(0x7f << shift)]);
+        self.compute(Opcode::Shr, Type::UD, &[instance, Val::dword(shift - scale)])
+    }
+
+    /// For a thread that serves eight control points of one patch.
     fn control_invocation(&mut self, lane: Val, instances: u32) -> Val {
         if instances == 1 {
             return lane;
         }
-        let given = self.thread_header(2);
-        let instance = self.compute(Opcode::And, Type::UD, &[given, Val::dword(0x7f << 17)]);
-        let first = self.compute(Opcode::Shr, Type::UD, &[instance, Val::dword(17 - 3)]);
+        let first = self.control_instance(3);
         self.compute(Opcode::Add, Type::UD, &[first, lane])
     }
 
     /// The invocation, if the last thread of a patch has more lanes than control points.
     fn invocation_to_limit(&self) -> Option<Val> {
-        self.urb.invocation.filter(|_| !self.job.interface.patch.output_vertices.is_multiple_of(8))
+        let has_spare_lanes = !self.job.interface.patch.output_vertices.is_multiple_of(8);
+        self.urb.invocation.filter(|invocation| has_spare_lanes && !invocation.is_uniform())
     }
 
     pub fn skip_spare_lanes(&mut self) {
@@ -65,12 +76,13 @@ impl Selector<'_> {
             Stage::Geometry => {}
             Stage::TessControl => {
                 let is_limited = self.invocation_to_limit().is_some();
-                if self.flush_rows(|_| true, !is_limited) && !is_limited {
+                let may_end = !is_limited && !self.target().machine().patch_cache_bit;
+                if self.flush_rows(|_| true, may_end) && may_end {
                     return;
                 } else if is_limited {
                     self.jump(Opcode::Endif, None);
                 }
-                // The first word of a patch's header is free.
+                // The first word of a patch's header is free, or must be zero.
                 self.write_urb(start, Some(Val::dword(1 << 16)), &[Some(Val::dword(0))], true);
             }
             _ if self.flush_rows(|_| true, true) => {}
@@ -91,6 +103,7 @@ impl Selector<'_> {
                 self.compute(Opcode::Add, Type::UD, &[id, base])
             }
             (Launch::TessControl(_), SystemValue::InvocationId) => self.urb.invocation?,
+            (Launch::TessControl(launch), SystemValue::PrimitiveId) if launch.eight_patches => self.payload(2, 1),
             (Launch::TessControl(_) | Launch::TessEval(_), SystemValue::PrimitiveId) => self.thread_header(1),
             (Launch::TessEval(launch), SystemValue::TessCoord(2))
                 if launch.domain != tepui_ir::TessDomain::Triangles =>
@@ -147,6 +160,9 @@ impl Selector<'_> {
             Launch::Geometry(launch) => {
                 (2 + u32::from(launch.uses_primitive_id), launch.modes.input_vertices, launch.modes.invocations > 1)
             }
+            Launch::TessControl(launch) if launch.eight_patches => {
+                (2 + u32::from(launch.uses_primitive_id), launch.input_vertices, false)
+            }
             _ => (1, self.job.interface.patch.input_vertices, true),
         };
         let (step, index) = (if is_shared { 4 } else { GRF_BYTES }, self.raw(vertex));
@@ -157,6 +173,7 @@ impl Selector<'_> {
         }
         let own_count = self.job.interface.patch.output_vertices;
         if self.stage() == Stage::TessControl
+            && is_shared
             && self.func[vertex].op == Op::System(SystemValue::InvocationId)
             && own_count <= count.min(8)
         {

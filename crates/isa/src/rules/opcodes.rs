@@ -63,6 +63,7 @@ fn accepted(target: Target, inst: &Inst) -> (Types, Types, u8) {
         Addc => (UNSIGNED_DWORD, UNSIGNED_DWORD, CONDITION | ACCUMULATOR),
         Subb => (UNSIGNED_DWORD, UNSIGNED_DWORD, SATURATE | CONDITION | ACCUMULATOR),
         Math if matches!(inst.detail, Detail::Math(function) if function.is_integer()) => (DWORDS, DWORDS, 0),
+        Math if !target.has_half_math() => (FLOAT, FLOAT, NEGATE | ABS | SATURATE),
         Math => (UP_TO_FLOATS, UP_TO_FLOATS, NEGATE | ABS | SATURATE),
         Mul | Mac if inst.src[0].ty.is_float() => (ANY, ANY, EVERYTHING),
         Mul | Mac if inst.exec_type().size() == 4 && inst.dst.ty.size() < 8 => {

@@ -19,15 +19,24 @@ pub struct Machine {
     pub stencil_export: bool,
     /// The extended descriptor of a render target write says what its header otherwise does.
     pub headerless_target_writes: bool,
+    /// A thread of more than eight lanes can write two colours.
+    pub wide_dual_source: bool,
+    /// A typed message needs a header, which says what pixels take part.
+    pub typed_headers: bool,
+    /// Shared memory lies outside the L3 cache, and has fences of its own.
+    pub separate_shared_memory: bool,
+    /// A tessellation control thread serves one control point of eight patches.
+    pub eight_patches: bool,
+    /// The first word of a patch's header can turn off the evaluation stage's cache, and must be cleared.
+    pub patch_cache_bit: bool,
+    /// The tessellator adds points to the edges of some quads with an inner level of 1.
+    pub quad_level_erratum: bool,
     pub most_samples: u32,
     /// Levels of a 1D surface lie side by side, and a 3D surface is laid out as an array. Otherwise a 1D surface is laid
     /// out as a 2D one, and each level of a 3D surface has its slices together, 2^level of them in a row.
     pub uniform_surface_layout: bool,
     /// The stencil buffer's packet has a size, and the stencil buffer does not take the depth buffer's.
     pub sized_stencil_buffer: bool,
-    /// Evenly spaced quads can come out wrong if an inner level is at most 1 and another level is more
-    /// (`WaPreventHSTessLevelsInterference`). Mesa's control threads therefore read the levels back, with no barrier.
-    pub quad_level_erratum: bool,
 
     /// The bits of `r0.2` that a compute thread passes on to name its barrier.
     pub barrier_id_mask: u32,
@@ -66,10 +75,15 @@ const SKYLAKE: Machine = Machine {
     render_target_reads: true,
     stencil_export: true,
     headerless_target_writes: false,
+    wide_dual_source: true,
+    typed_headers: false,
+    separate_shared_memory: false,
+    eight_patches: false,
+    patch_cache_bit: false,
+    quad_level_erratum: false,
     most_samples: 16,
     uniform_surface_layout: true,
     sized_stencil_buffer: false,
-    quad_level_erratum: false,
     barrier_id_mask: 0x8f00_0000,
     control_instance_shift: 17,
     control_barrier_shift: 13,
@@ -92,9 +106,12 @@ const BROADWELL: Machine = Machine {
     float_atomics: false,
     render_target_reads: false,
     stencil_export: false,
+    wide_dual_source: false,
+    typed_headers: true,
+    patch_cache_bit: true,
+    quad_level_erratum: true,
     most_samples: 8,
     uniform_surface_layout: false,
-    quad_level_erratum: true,
     barrier_id_mask: 0x0f00_0000,
     shared_memory_kilobytes: &[0, 4, 8, 0, 16, 0, 0, 0, 32, 0, 0, 0, 0, 0, 0, 0, 64],
     // The geometry stage is told half of its threads.
@@ -109,6 +126,9 @@ const BROADWELL: Machine = Machine {
 const TIGER_LAKE: Machine = Machine {
     sampler_pointer_flags: true,
     headerless_target_writes: true,
+    wide_dual_source: false,
+    separate_shared_memory: true,
+    eight_patches: true,
     sized_stencil_buffer: true,
     barrier_id_mask: 0x7f00_0000,
     control_instance_shift: 16,

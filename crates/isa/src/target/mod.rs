@@ -40,7 +40,10 @@ struct Features {
     float_division: bool,
     rotate: bool,
     uneven_writes: bool,
+    half_math: bool,
     scoreboard: bool,
+    fused_threads: bool,
+    alu_latency: u16,
     threads_per_group: u32,
 }
 
@@ -56,12 +59,15 @@ const SKYLAKE: Features = Features {
     float_division: true,
     rotate: false,
     uneven_writes: true,
+    half_math: true,
     scoreboard: false,
+    fused_threads: false,
+    alu_latency: 8,
     threads_per_group: 56,
 };
 
 const BROADWELL: Features =
-    Features { name: "bdw", split_send: false, mixed_float: false, uneven_writes: false, ..SKYLAKE };
+    Features { name: "bdw", split_send: false, mixed_float: false, uneven_writes: false, half_math: false, ..SKYLAKE };
 
 const TIGER_LAKE: Features = Features {
     name: "tgl",
@@ -73,6 +79,8 @@ const TIGER_LAKE: Features = Features {
     float_division: false,
     rotate: true,
     scoreboard: true,
+    fused_threads: true,
+    alu_latency: 10,
     threads_per_group: 64,
     ..SKYLAKE
 };
@@ -159,6 +167,21 @@ impl Target {
     /// Software, not hardware, tracks dependencies between instructions.
     pub const fn has_software_scoreboard(self) -> bool {
         self.features().scoreboard
+    }
+
+    /// `math` takes halves.
+    pub const fn has_half_math(self) -> bool {
+        self.features().half_math
+    }
+
+    /// Threads run in pairs, each through the code that either needs (`Wa_1407528679`).
+    pub const fn has_fused_threads(self) -> bool {
+        self.features().fused_threads
+    }
+
+    /// The cycles until the result of a simple instruction can be read.
+    pub(crate) const fn alu_latency(self) -> u16 {
+        self.features().alu_latency
     }
 
     /// The most hardware threads that one work group can use.

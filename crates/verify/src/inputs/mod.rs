@@ -180,7 +180,7 @@ pub fn surface_format(declared: Option<ImageFormat>, kind: NumberKind) -> Result
         NumberKind::Uint => Encoding::Uint,
     };
     let format = declared.unwrap_or(ImageFormat { bits: [32; 4], encoding });
-    tepui_driver::surface_format(format).ok_or_else(|| Error::Incomparable(format!("no surface has {format:?}")))
+    tepui_intel::surface_format(format).ok_or_else(|| Error::Incomparable(format!("no surface has {format:?}")))
 }
 
 /// The sides differ, so that mixed-up axes show.

@@ -93,8 +93,10 @@ impl Program {
         let spirv = written.module.bytes();
         let options = Options { target, optimize, exact: true, simd: Some(simd), verify: true, ..Options::default() };
         let programs = tepui_intel::compile(vec![translate(&spirv, optimize)?], &options)?;
-        let (plain, mut world) =
-            (reference::prepare(&translate(&spirv, false)?, simd.lanes())?, self.world(target, &written.arrays)?);
+        let (plain, mut world) = (
+            reference::prepare(&translate(&spirv, false)?, target, simd.lanes())?,
+            self.world(target, &written.arrays)?,
+        );
         let comparison =
             crate::compare_dispatch(&plain, &programs, &mut world, &options, self.groups(), &[Reading::Machine])?;
         comparison.first.map_or(Ok(()), |difference| Err(difference.to_string().into()))

@@ -15,7 +15,8 @@ impl Program {
 
     fn commands(&self, spirv: &[u8], arrays: &[usize], setting: Setting) -> Result<String, Box<dyn Error>> {
         let lanes = setting.simd.lanes();
-        let (world, shader) = (self.world(setting.target, arrays)?, prepare(&translate(spirv, false)?, lanes)?);
+        let (world, shader) =
+            (self.world(setting.target, arrays)?, prepare(&translate(spirv, false)?, setting.target, lanes)?);
         let results = reference::dispatch(&shader, &world, self.groups(), lanes, Reading::Machine)?;
         let (mut setup, mut probes) = (String::new(), String::new());
         if !world.bindings.push_constants.is_empty() {

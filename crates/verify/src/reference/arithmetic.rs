@@ -43,6 +43,7 @@ fn flushed(x: Scalar) -> Scalar {
 
 fn approximation(reading: Reading, op: AluOp, width: Width, operands: &[Scalar]) -> Option<Scalar> {
     let function = match op {
+        _ if width == Width::W64 => return None,
         AluOp::FRcp => MathFn::Inv,
         AluOp::FSqrt => MathFn::Sqrt,
         AluOp::FRsq => MathFn::Rsqrt,

@@ -1,18 +1,21 @@
 //! Spells out what the IR leaves open in the way that the compiler settles it, so that results can be equal.
 
 use crate::Error;
-use tepui_ir::AluOp::{self, And, FAdd, FDiv, FLerp, FMul, FRcp, FRsq, FSqrt, IEq, INe, Select};
+use tepui_ir::AluOp::{self, And, FAdd, FMul, FRcp, FSqrt, IEq, INe, Select};
 use tepui_ir::{Builder, Op, Shader, Space, SubgroupOp, SystemValue, Value, Width, rewrite};
+use tepui_isa::Target;
 
 /// For subgroups of `lanes` invocations.
-pub fn prepare(shader: &Shader, lanes: u32) -> Result<Shader, Error> {
+pub fn prepare(shader: &Shader, target: Target, lanes: u32) -> Result<Shader, Error> {
     if shader.modes.floats.round_toward_zero.contains(&true) {
         return Err(Error::Incomparable("the interpreter does not round toward zero".into()));
     }
     let func = rewrite(&shader.func, false, |rewriter, value, args| {
         let (b, inst) = (&mut rewriter.b, &shader.func[value]);
         match inst.op {
-            Op::Alu(op @ (FDiv | FLerp | FRcp | FRsq | FSqrt)) => tepui_opt::expand(b, op, inst.ty.width, args),
+            Op::Alu(op) if matches!(op, FRcp | FSqrt) || op.is_approximate(inst.ty.width) => {
+                tepui_intel::approximation(b, target, op, inst.ty.width, args)
+            }
             Op::Subgroup(op) => in_order(b, op, args[0], lanes),
             op => {
                 let (indices, rest) = args.split_at(uniform_indices(op));
