@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 use tempfile::TempDir;
+use tepui_isa::Target;
 
 #[derive(clap::Args)]
 pub struct Setup {
@@ -28,6 +29,9 @@ pub struct Context {
     pub shared: PathBuf,
     /// For files that are removed when the run ends.
     pub scratch: TempDir,
+    /// The target of the suites that run for each, and how far apart the cases lie that the long ones take.
+    pub target: Target,
+    pub every: usize,
 }
 
 impl Context {
@@ -36,7 +40,7 @@ impl Context {
         let shared = shared.canonicalize().with_context(|| format!("no test data in {}", shared.display()))?;
         let tepui = setup.tepui.map_or_else(|| build(profile), Ok)?;
         let tepui = tepui.canonicalize().with_context(|| format!("cannot find {}", tepui.display()))?;
-        Ok(Self { tepui, shared, scratch: TempDir::new()? })
+        Ok(Self { tepui, shared, scratch: TempDir::new()?, target: Target::default(), every: 1 })
     }
 
     /// A file among the benchmark's pipelines.
@@ -48,6 +52,12 @@ impl Context {
     pub fn listed_shaders(&self, list: &str) -> Result<Vec<String>> {
         let text = fs::read_to_string(self.pipelines(list))?;
         Ok(text.split_whitespace().filter(|word| word.ends_with(".spv")).map(String::from).collect())
+    }
+
+    pub fn tepui_on_target(&self, subcommand: &str) -> Command {
+        let mut command = self.tepui(subcommand);
+        command.args(["--target", self.target.name()]);
+        command
     }
 
     pub fn tepui(&self, subcommand: &str) -> Command {

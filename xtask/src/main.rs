@@ -23,6 +23,9 @@ enum Task {
         /// Tests a release build, not one with assertions
         #[arg(long)]
         release: bool,
+        /// Runs only this target's suites, and all of their cases [default: a sample on bdw and tgl]
+        #[arg(long, value_name = "NAME")]
+        target: Option<tepui_isa::Target>,
         #[command(flatten)]
         setup: Setup,
     },
@@ -49,8 +52,8 @@ enum Task {
 
 fn main() -> anyhow::Result<ExitCode> {
     let passed = match Task::parse() {
-        Task::Conformance { suites, release, setup } => {
-            suites::run(&suites, &Context::new(setup, if release { Profile::Fast } else { Profile::Checked })?)
+        Task::Conformance { suites, release, target, setup } => {
+            suites::run(&suites, target, Context::new(setup, if release { Profile::Fast } else { Profile::Checked })?)
         }
         Task::Random(run) => run.check()?.failed == 0,
         Task::FuzzSeeds { folder, setup } => {

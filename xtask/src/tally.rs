@@ -29,6 +29,10 @@ impl Tally {
 
     /// Runs `tepui test` or `tepui replay` and reads its last line. A skip counts as a failure.
     pub fn of_command(command: &mut Command) -> Result<Self> {
+        Self::of_skipping_command(command, false)
+    }
+
+    pub fn of_skipping_command(command: &mut Command, may_skip: bool) -> Result<Self> {
         let done = command.stderr(Stdio::inherit()).output()?;
         let text = String::from_utf8_lossy(&done.stdout);
         let last = text.lines().last().unwrap_or_default();
@@ -38,7 +42,7 @@ impl Tally {
         if failed + skipped > 0 {
             print!("{text}");
         }
-        Ok(Self { passed, failed: failed + skipped })
+        Ok(Self { passed, failed: failed + if may_skip { 0 } else { skipped } })
     }
 }
 

@@ -13,7 +13,7 @@ const SETTINGS: [&[&str]; 5] =
 
 pub fn compiles(context: &Context) -> Result<Tally> {
     let mut tally = compile_list(context, "huge.tsv", &[])?;
-    for flags in SETTINGS {
+    for flags in SETTINGS.into_iter().step_by(context.every) {
         tally = tally + compile_list(context, "pipelines.tsv", flags)?;
     }
     Ok(tally + Tally::of_case("the same bytes with any number of jobs", repeats(context)))
@@ -25,7 +25,7 @@ fn first_column(table: &str) -> impl Iterator<Item = &str> {
 
 fn compile_list(context: &Context, list: &str, flags: &[&str]) -> Result<Tally> {
     let list = context.pipelines(list);
-    let mut stats = context.tepui("stats");
+    let mut stats = context.tepui_on_target("stats");
     let done = stats.args(["--format", "tsv", "--verify"]).args(flags).arg(&list).stderr(Stdio::inherit()).output()?;
     let (listed, rows) = (fs::read_to_string(list)?, String::from_utf8(done.stdout)?);
     let compiled: HashSet<_> = first_column(&rows).collect();
@@ -36,10 +36,10 @@ fn compile_list(context: &Context, list: &str, flags: &[&str]) -> Result<Tally> 
 }
 
 fn repeats(context: &Context) -> Result<()> {
-    let [one, three] = ["1", "3"].map(|jobs| context.scratch.path().join(format!("jobs-{jobs}")));
+    let [one, three] = ["1", "3"].map(|jobs| context.scratch.path().join(format!("jobs-{}-{jobs}", context.target)));
     for (jobs, folder) in [("1", &one), ("3", &three)] {
         let list = context.pipelines("pipelines.tsv");
-        output(context.tepui("stats").args(["--jobs", jobs, "--kernels"]).arg(folder).arg(list))?;
+        output(context.tepui_on_target("stats").args(["--jobs", jobs, "--kernels"]).arg(folder).arg(list))?;
     }
     for entry in fs::read_dir(&one)? {
         let name = entry?.file_name();
@@ -53,13 +53,13 @@ pub fn totals(context: &Context) -> Result<Tally> {
     let recorded = fs::read_to_string(checkout().join("tests/code-totals.tsv"))?;
     let mut rows = recorded.lines().map(|row| row.split('\t').collect::<Vec<_>>());
     let (names, mut tally) = (rows.next().context("no header")?, Tally::default());
-    for row in rows {
+    for row in rows.filter(|row| row[0] == context.target.name()) {
         let list = context.pipelines("pipelines.tsv");
-        let table = output(context.tepui("stats").args(["--format", "tsv", "--simd", row[0]]).arg(list))?;
-        for (name, most) in names.iter().zip(&row).skip(1) {
+        let table = output(context.tepui_on_target("stats").args(["--format", "tsv", "--simd", row[1]]).arg(list))?;
+        for (name, most) in names.iter().zip(&row).skip(2) {
             let (found, most) = (column_total(&table, name)?, most.parse()?);
             let verdict = (found <= most).then_some(()).context(format!("{found}, and it was {most}"));
-            tally = tally + Tally::of_case(format!("{name} at SIMD{}", row[0]), verdict);
+            tally = tally + Tally::of_case(format!("{name} at SIMD{}", row[1]), verdict);
         }
     }
     Ok(tally)
@@ -77,7 +77,8 @@ const COMPARED: [(&str, usize); 3] = [("kernels/", 100), ("shaderdb/", 90), ("",
 /// Runs every pipeline on the interpreter and on the simulator.
 pub fn runs(context: &Context) -> Result<Tally> {
     let list = fs::read_to_string(context.pipelines("pipelines.tsv"))?;
-    let pipelines: Vec<_> = list.lines().skip(1).filter_map(|row| row.split_once('\t')).collect();
+    let pipelines: Vec<_> =
+        list.lines().skip(1).step_by(context.every).filter_map(|row| row.split_once('\t')).collect();
     let results: Vec<_> =
         pipelines.par_iter().with_max_len(1).map(|(_, shaders)| is_compared(context, shaders)).collect();
     let (mut tally, mut counts) = (Tally::default(), [(0, 0); COMPARED.len()]);
@@ -92,13 +93,17 @@ pub fn runs(context: &Context) -> Result<Tally> {
         let group = if group.is_empty() { "the rest" } else { group };
         println!("{group}: {compared} of {all} compared");
         let enough = (100 * compared >= percent * all).then_some(()).context(format!("under {percent}% compared"));
-        tally = tally + Tally::of_case(group, enough);
+        // A sample says little of a share.
+        tally = if context.every == 1 { tally + Tally::of_case(group, enough) } else { tally };
     }
     Ok(tally)
 }
 
 fn is_compared(context: &Context, shaders: &str) -> Result<bool> {
-    let done = context.tepui("verify").args(shaders.split_whitespace().map(|name| context.pipelines(name))).output()?;
+    let done = context
+        .tepui_on_target("verify")
+        .args(shaders.split_whitespace().map(|name| context.pipelines(name)))
+        .output()?;
     let message = String::from_utf8_lossy(&done.stderr);
     ensure!(done.status.success() || message.contains("cannot be compared"), "{}", message.trim_end());
     Ok(done.status.success())

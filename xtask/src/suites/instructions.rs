@@ -6,19 +6,8 @@ use anyhow::{Context as _, Result, ensure};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use tepui_isa::Target;
 
-/// A target's name for tepui and for `iga64`.
-#[derive(Clone, Copy)]
-struct Target {
-    name: &'static str,
-    platform: &'static str,
-}
-
-const SKYLAKE: Target = Target { name: "skl", platform: "-p=9" };
-const TIGER_LAKE: Target = Target { name: "tgl", platform: "-p=12p1" };
-const BROADWELL: Target = Target { name: "bdw", platform: "-p=8" };
-/// Of the corpus, only every so many pipelines are compiled for targets other than Skylake.
-const SAMPLING: &str = "6";
 /// The share of the regions that Mesa takes for legal that we must accept too.
 const LEAST_ACCEPTED: f64 = 0.97;
 
@@ -30,8 +19,16 @@ struct Tools<'a> {
 impl Tools<'_> {
     fn tepui(&self, subcommand: &str) -> Command {
         let mut command = self.context.tepui(subcommand);
-        command.args(["--target", self.target.name]);
+        command.args(["--target", self.target.name()]);
         command
+    }
+
+    fn platform(&self) -> &'static str {
+        match self.target {
+            Target::Bdw => "-p=8",
+            Target::Tgl => "-p=12p1",
+            _ => "-p=9",
+        }
     }
 
     /// Runs `asm` or `disasm`, and returns the file that it made.
@@ -45,7 +42,7 @@ impl Tools<'_> {
         const SWIZZLE: &str = "inconvertible align16 operand";
         let mut iga = Command::new("iga64");
         let done = iga
-            .args(["-d", "-n", "--output-on-fail", self.target.platform])
+            .args(["-d", "-n", "--output-on-fail", self.platform()])
             .arg(code)
             .output()
             .context("cannot run iga64")?;
@@ -62,13 +59,13 @@ impl Tools<'_> {
 
     /// The rows of a table of the corpus.
     fn rows(&self, table: &str) -> Result<Vec<Vec<String>>> {
-        let path = self.context.shared.join(format!("corpus/isa/{table}-{}.tsv", self.target.name));
+        let path = self.context.shared.join(format!("corpus/isa/{table}-{}.tsv", self.target.name()));
         let text = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(text.lines().skip(1).map(|line| line.split('\t').map(String::from).collect()).collect())
     }
 
     fn scratch(&self, name: &str) -> PathBuf {
-        self.context.scratch.path().join(format!("{}-{name}", self.target.name))
+        self.context.scratch.path().join(format!("{}-{name}", self.target.name()))
     }
 
     /// Every row means the same after a trip through our text, and its own text assembles to that meaning.
@@ -106,14 +103,14 @@ impl Tools<'_> {
             ensure!(!legal || message.contains(" manual, "), "{text} is refused without the manual's word");
             let Some((_, advice)) = message.split_once("write instead") else {
                 // No copying mends a type or a product that Tiger Lake lacks.
-                ensure!(self.target.name == TIGER_LAKE.name, "{text} gets no proposal");
+                ensure!(self.target == Target::Tgl, "{text} gets no proposal");
                 return Ok(());
             };
             fs::write(&file, advice.lines().filter(|line| line.contains("|M")).collect::<Vec<_>>().join("\n"))?;
             output(self.tepui("check").arg(&file)).map(drop).with_context(|| format!("the proposal for {text}"))
         });
         let (accepted, legal) = (accepted.into_inner(), rows.iter().filter(|row| row[0] == "legal").count());
-        println!("{}: accepted {accepted} of {legal} legal regions", self.target.name);
+        println!("{}: accepted {accepted} of {legal} legal regions", self.target.name());
         ensure!(accepted as f64 >= LEAST_ACCEPTED * legal as f64, "too many legal regions are refused");
         Ok(tally)
     }
@@ -134,7 +131,7 @@ impl Tools<'_> {
         // `iga64` has no syntax for swizzles, which only Mesa emits.
         if ours || !fs::read_to_string(&text)?.contains("Align16") {
             made.push(code.with_extension("iga"));
-            output(Command::new("iga64").args(["-a", self.target.platform]).arg(&text).arg("-o").arg(&made[1]))?;
+            output(Command::new("iga64").args(["-a", self.platform()]).arg(&text).arg("-o").arg(&made[1]))?;
         }
         made.iter().try_for_each(|again| {
             let found = self.meaning(again)?;
@@ -145,7 +142,10 @@ impl Tools<'_> {
 
     fn kernels_in(&self, folder: &Path, ours: bool) -> Result<Tally> {
         let names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().display().to_string()));
-        Ok(Tally::of_cases(&names.collect::<Result<Vec<_>>>()?, |name| self.kernel(&folder.join(name), ours)))
+        let mut names = names.collect::<Result<Vec<_>>>()?;
+        names.sort();
+        let sample: Vec<_> = names.into_iter().step_by(if ours { self.context.every } else { 1 }).collect();
+        Ok(Tally::of_cases(&sample, |name| self.kernel(&folder.join(name), ours)))
     }
 
     fn pipelines(&self) -> PathBuf {
@@ -155,15 +155,16 @@ impl Tools<'_> {
     fn mesa_kernels(&self) -> Result<Tally> {
         let folder = self.scratch("mesa-kernels");
         let mut compare = Command::new(self.context.shared.join("peer/compare"));
-        compare.arg("kernels").arg(self.pipelines()).args(["--target", self.target.name, "--out"]).arg(&folder);
-        output(compare.args(["--every", if self.target.name == SKYLAKE.name { "1" } else { SAMPLING }]))?;
+        compare.arg("kernels").arg(self.pipelines()).args(["--target", self.target.name(), "--out"]).arg(&folder);
+        output(compare.args(["--every", &self.context.every.to_string()]))?;
         self.kernels_in(&folder, false)
     }
 
     fn our_kernels(&self) -> Result<Tally> {
         let folder = self.scratch("our-kernels");
-        let compiled = output(self.tepui("stats").arg("--kernels").arg(&folder).arg(self.pipelines()));
-        Ok(Tally::of_case("compiling the corpus", compiled.map(drop)) + self.kernels_in(&folder, true)?)
+        // The `corpus` suite judges what does not compile.
+        self.tepui("stats").arg("--kernels").arg(&folder).arg(self.pipelines()).output()?;
+        self.kernels_in(&folder, true)
     }
 }
 
@@ -172,22 +173,18 @@ fn same(expected: &str, found: &str) -> Result<()> {
     Ok(())
 }
 
-fn for_each<'a>(context: &'a Context, targets: &[Target], suite: fn(&Tools<'a>) -> Result<Tally>) -> Result<Tally> {
-    targets.iter().try_fold(Tally::default(), |sum, &target| Ok(sum + suite(&Tools { context, target })?))
-}
-
 pub fn encodings(context: &Context) -> Result<Tally> {
-    for_each(context, &[SKYLAKE, TIGER_LAKE, BROADWELL], Tools::encodings)
+    Tools { context, target: context.target }.encodings()
 }
 
 pub fn regions(context: &Context) -> Result<Tally> {
-    for_each(context, &[SKYLAKE, TIGER_LAKE], Tools::regions)
+    [Target::Skl, Target::Tgl].into_iter().map(|target| Tools { context, target }.regions()).sum()
 }
 
 pub fn mesa_kernels(context: &Context) -> Result<Tally> {
-    for_each(context, &[SKYLAKE, TIGER_LAKE, BROADWELL], Tools::mesa_kernels)
+    Tools { context, target: context.target }.mesa_kernels()
 }
 
 pub fn our_kernels(context: &Context) -> Result<Tally> {
-    Tools { context, target: SKYLAKE }.our_kernels()
+    Tools { context, target: context.target }.our_kernels()
 }

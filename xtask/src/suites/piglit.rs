@@ -20,8 +20,11 @@ pub fn run(context: &Context) -> Result<Tally> {
     let (root, mut expected) = (root()?, expected_failures()?);
     let mut tally = Tally::default();
     for name in LISTS {
-        let list = context.shared.join("piglit").join(name).with_extension("txt");
-        let (failed, tests) = (failures(context, &list, &root, &[])?, fs::read_to_string(&list)?);
+        let all = fs::read_to_string(context.shared.join("piglit").join(name).with_extension("txt"))?;
+        let tests: String = all.split_inclusive('\n').step_by(context.every).collect();
+        let list = context.scratch.path().join("piglit.txt");
+        fs::write(&list, &tests)?;
+        let failed = failures(context, &list, &root, &[])?;
         println!("piglit {name}: {} of {} pass", tests.lines().count() - failed.len(), tests.lines().count());
         for test in tests.lines() {
             let verdict = match (failed.contains(test), expected.remove(test)) {
@@ -34,6 +37,7 @@ pub fn run(context: &Context) -> Result<Tally> {
     }
     Ok(expected
         .iter()
+        .filter(|_| context.every == 1)
         .fold(tally, |tally, test| tally + Tally::of_case(test, Err(anyhow!("no list has this expected failure")))))
 }
 
@@ -48,8 +52,15 @@ fn expected_failures() -> Result<BTreeSet<String>> {
 
 /// A skip counts as a failure.
 pub fn failures(context: &Context, list: &Path, root: &Path, flags: &[&str]) -> Result<BTreeSet<String>> {
-    let done =
-        context.tepui("test").arg("--verify").args(flags).arg("--list").arg(list).arg("--root").arg(root).output()?;
+    let done = context
+        .tepui_on_target("test")
+        .arg("--verify")
+        .args(flags)
+        .arg("--list")
+        .arg(list)
+        .arg("--root")
+        .arg(root)
+        .output()?;
     let text = String::from_utf8_lossy(&done.stdout);
     ensure!(text.ends_with(" skipped\n"), "{} did not finish: {}", list.display(), done.status);
     let paths =

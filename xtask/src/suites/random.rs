@@ -28,13 +28,14 @@ pub struct Run {
 
 /// Seeds that `cargo test` does not try. Khronos's validator vouches for some of the modules.
 pub fn sample(context: &Context) -> Result<Tally> {
-    let validated = Tally::of_cases(&(0..100).collect::<Vec<u64>>(), |&seed| {
+    let validated = Tally::of_cases(&(0..100).step_by(context.every).collect::<Vec<u64>>(), |&seed| {
         let path = context.scratch.path().join(format!("random-{seed}.spv"));
         fs::write(&path, random::spirv(seed))?;
         let flags = ["--target-env", "vulkan1.2", "--uniform-buffer-standard-layout"];
         output(Command::new("spirv-val").args(flags).arg(path)).map(drop)
     });
-    Ok(validated + Run { first: 1000, count: 2000, shrink: 1, target: Target::default() }.check()?)
+    Ok(validated
+        + Run { first: 1000, count: 2000 / context.every as u64, shrink: 1, target: context.target }.check()?)
 }
 
 impl Run {

@@ -5,6 +5,7 @@ use crate::tally::Tally;
 use anyhow::Result;
 use std::fs;
 use std::path::{Path, PathBuf};
+use tepui_isa::Target;
 
 const MODES: [&[&str]; 5] = [&[], &["-O0"], &["--simd", "8"], &["--simd", "16"], &["--simd", "32"]];
 
@@ -24,7 +25,10 @@ pub fn run(context: &Context, folder: &str) -> Result<Tally> {
     let scripts = scripts_under(&context.shared.join(folder))?;
     let mut tally = Tally::default();
     for mode in MODES {
-        tally = tally + Tally::of_command(context.tepui("test").arg("--verify").args(mode).args(&scripts))?;
+        let mut test = context.tepui_on_target("test");
+        // Only the other targets lack something that a script requires.
+        let may_skip = context.target != Target::default();
+        tally = tally + Tally::of_skipping_command(test.arg("--verify").args(mode).args(&scripts), may_skip)?;
     }
     Ok(tally)
 }

@@ -43,7 +43,7 @@ pub fn tokens(context: &Context) -> Result<Tally> {
 }
 
 pub fn scripts(context: &Context) -> Result<Tally> {
-    let via = Tally::of_command(context.tepui("test").args(["--verify", "--via", "tgsi"]).args(files(
+    let via = Tally::of_command(context.tepui_on_target("test").args(["--verify", "--via", "tgsi"]).args(files(
         context,
         "run",
         "shader_test",

@@ -55,7 +55,7 @@ fn offers(target: Target, name: &str) -> bool {
     let machine = target.machine();
     match name {
         "shaderBufferInt64Atomics" | "VK_KHR_shader_atomic_int64" => machine.wide_a64,
-        "VK_EXT_post_depth_coverage" => machine.stencil_export,
+        "VK_EXT_post_depth_coverage" | "VK_EXT_shader_stencil_export" => machine.stencil_export,
         _ => OFFERED.split_whitespace().any(|offered| offered == name),
     }
 }

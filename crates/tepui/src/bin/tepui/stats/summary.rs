@@ -15,6 +15,7 @@ pub fn why_not_wider(program: &Program) -> String {
         WhyNotWider::Widest => "none is wider".into(),
         WhyNotWider::Stage => "the hardware runs this stage no wider".into(),
         WhyNotWider::Stencil => "no wider thread can write a stencil value".into(),
+        WhyNotWider::DualSource => "no wider thread can write two colours on this target".into(),
         WhyNotWider::Forced => "--simd asked for no more".into(),
         WhyNotWider::Registers(needed) => {
             format!("SIMD{wider} would keep about {needed} registers live, and a thread has {GRF_COUNT} for everything")
