@@ -52,7 +52,14 @@ impl Selector<'_> {
         let (a, upper) = (a.typed(Type::UD), self.temporary(dst, Type::UD));
         self.emit_for(lanes, Opcode::Mul, upper, &[a, b.field(2, Type::UW)]);
         self.emit_for(lanes, Opcode::Mul, dst.typed(Type::UD), &[a, b.typed(Type::UW)]);
-        self.emit_for(lanes, Opcode::Add, dst.field(2, Type::UW), &[dst.field(2, Type::UW), upper.typed(Type::UW)]);
+        // Words cannot be written more than eight bytes apart.
+        let (sum, upper) = if dst.pitch > 8 {
+            self.emit_for(lanes, Opcode::Shl, upper, &[upper, Val::dword(16)]);
+            (dst.typed(Type::UD), upper)
+        } else {
+            (dst.field(2, Type::UW), upper.typed(Type::UW))
+        };
+        self.emit_for(lanes, Opcode::Add, sum, &[sum, upper]);
     }
 
     /// A 64-bit product. `dst` may be one of the factors. `is_small` says whose upper half is zero.
