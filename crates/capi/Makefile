@@ -6,7 +6,7 @@ CARGO ?= cargo
 # The profile's name, and its folder in `target`.
 PROFILE ?= release
 FOLDER = $(PROFILE:dev=debug)
-# `--no-default-features` leaves GLSL out, and with it all C++.
+# `--no-default-features` leaves GLSL and WGSL out, and with it all C++.
 CARGO_FLAGS ?=
 
 BUILT = $(shell $(CARGO) metadata --no-deps --format-version 1 | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')/$(FOLDER)

@@ -48,7 +48,15 @@ impl Context {
         self.shared.join("corpus/pipelines").join(name)
     }
 
-    /// The files that a list of the benchmark's pipelines names.
+    /// The name and the shaders of each pipeline in one of the benchmark's lists.
+    pub fn listed_pipelines(&self, list: &str) -> Result<Vec<(String, Vec<PathBuf>)>> {
+        let text = fs::read_to_string(self.pipelines(list))?;
+        let paths = |shaders: &str| shaders.split_whitespace().map(|name| self.pipelines(name)).collect();
+        let rows = text.lines().skip(1).filter_map(|row| row.split_once('\t'));
+        Ok(rows.map(|(name, shaders)| (name.into(), paths(shaders))).collect())
+    }
+
+    /// The files that such a list names, from its folder.
     pub fn listed_shaders(&self, list: &str) -> Result<Vec<String>> {
         let text = fs::read_to_string(self.pipelines(list))?;
         Ok(text.split_whitespace().filter(|word| word.ends_with(".spv")).map(String::from).collect())
@@ -69,6 +77,14 @@ impl Context {
 
 pub fn checkout() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+}
+
+/// What a folder holds, in order.
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let found = fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let mut paths = found.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
 }
 
 pub fn target_folder() -> PathBuf {

@@ -1,6 +1,6 @@
 //! Benchmarks that run shaders: what our kernels execute, and how fast the simulator is.
 
-use crate::context::{Context, checkout, output};
+use crate::context::{Context, checkout, entries, output};
 use crate::suites::piglit;
 use anyhow::{Context as _, Result};
 use std::fs;
@@ -11,9 +11,8 @@ use std::time::{Duration, Instant};
 pub fn executed(context: &Context) -> Result<()> {
     let mut logarithms = Vec::new();
     for group in ["compute", "graphics"] {
-        for entry in fs::read_dir(context.shared.join("captures").join(group))? {
-            let (name, case) = entry.map(|entry| (entry.file_name(), entry.path()))?;
-            let script = case.join(name).with_extension("shader_test");
+        for case in entries(&context.shared.join("captures").join(group))? {
+            let script = case.join(case.file_name().unwrap_or_default()).with_extension("shader_test");
             if script.exists() {
                 let batch = fs::read_to_string(case.join("batch.txt"))?;
                 let is_built = |lanes: &&str| {

@@ -1,6 +1,6 @@
 //! Counts the cases of a suite.
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use rayon::prelude::*;
 use std::fmt::{self, Display};
 use std::iter::Sum;
@@ -64,4 +64,9 @@ impl Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} passed, {} failed", self.passed, self.failed)
     }
+}
+
+pub fn enough(passed: usize, all: usize, percent: usize) -> Result<()> {
+    ensure!(all > 0 && 100 * passed >= percent * all, "{passed} of {all} is under {percent}%");
+    Ok(())
 }

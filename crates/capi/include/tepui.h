@@ -85,6 +85,12 @@ struct tepui_push_range {
     uint32_t size_bytes;
 };
 
+struct tepui_urb {
+    uint32_t offset_kib;
+    uint32_t entry_bytes;
+    uint32_t entries;
+};
+
 enum tepui_number_kind { TEPUI_NUMBER_KIND_FLOAT, TEPUI_NUMBER_KIND_SINT, TEPUI_NUMBER_KIND_UINT };
 
 struct tepui_vertex_input {
@@ -239,6 +245,8 @@ struct tepui_program {
     // The scratch space to allocate, for all threads.
     uint32_t scratch_kib;
     bool writes_memory;
+    // Only in a pipeline with a vertex shader, and not for the fragment shader.
+    const struct tepui_urb *urb;
     // Of this field and the next five, only the stage's own is there.
     const struct tepui_vertex *vertex;
     const struct tepui_tess_control *tess_control;
@@ -369,6 +377,7 @@ enum tepui_language {
     // As Mesa 22.3's tokens.
     TEPUI_LANGUAGE_TGSI_TOKENS,
     TEPUI_LANGUAGE_GLSL,
+    TEPUI_LANGUAGE_WGSL,
 };
 
 // The forms of `tepui compile --emit`.

@@ -2,6 +2,8 @@
 
 use crate::layout::Arena;
 use crate::settings::Settings;
+#[cfg(feature = "glsl")]
+use crate::sources::{Sources, Text};
 use std::any::Any;
 use std::ffi::CString;
 use std::fmt::Display;
@@ -37,6 +39,7 @@ pub enum Language {
     /// As Mesa 22.3's tokens.
     TgsiTokens,
     Glsl,
+    Wgsl,
 }
 
 /// The forms of `tepui compile --emit`.
@@ -56,7 +59,8 @@ pub enum Form {
 }
 
 impl Language {
-    pub(crate) const ALL: &[Self] = &[Self::Spirv, Self::OpenglSpirv, Self::Tgsi, Self::TgsiTokens, Self::Glsl];
+    pub(crate) const ALL: &[Self] =
+        &[Self::Spirv, Self::OpenglSpirv, Self::Tgsi, Self::TgsiTokens, Self::Glsl, Self::Wgsl];
 }
 
 impl Form {
@@ -66,7 +70,7 @@ impl Form {
     };
 }
 
-pub struct Failure(Status, String);
+pub struct Failure(pub Status, pub String);
 
 impl Failure {
     pub fn usage(message: impl Display) -> Self {
@@ -99,9 +103,6 @@ pub struct Job {
     pub settings: Settings,
     pub message: CString,
     modules: Vec<Module>,
-    /// With their names and stages. They are compiled together, as they may link.
-    #[cfg(feature = "glsl")]
-    glsl: Vec<(String, Stage, String)>,
     results: Arena,
 }
 
@@ -113,13 +114,16 @@ impl Job {
             Language::OpenglSpirv => Code::OpenGlSpirv(data.into()),
             Language::Tgsi => Code::Tgsi(text()),
             Language::TgsiTokens => Code::TgsiTokens(data.into()),
+            Language::Glsl if stage.is_none() => return Err(Failure::usage("GLSL needs a stage")),
             #[cfg(feature = "glsl")]
-            Language::Glsl => {
-                self.glsl.push((name.into(), stage.ok_or(Failure::usage("GLSL needs a stage"))?, text()));
+            Language::Glsl | Language::Wgsl => {
+                let Sources { glsl, wgsl, .. } = &mut self.settings.sources;
+                let texts = if matches!(language, Language::Glsl) { glsl } else { wgsl };
+                texts.push(Text { name: name.into(), stage, text: text() });
                 return Ok(());
             }
             #[cfg(not(feature = "glsl"))]
-            Language::Glsl => return Err(Failure(Status::Unsupported, "this library was built without GLSL".into())),
+            _ => return Err(Failure(Status::Unsupported, "this library was built without GLSL and WGSL".into())),
         };
         let mut module = Module::new(name, code);
         module.stage = stage;
@@ -129,23 +133,9 @@ impl Job {
 
     fn modules(&self) -> Result<Vec<Module>, Failure> {
         #[cfg(feature = "glsl")]
-        if !self.glsl.is_empty() {
-            return Ok([self.modules.clone(), self.glsl_modules()?].concat());
-        }
+        return Ok([self.modules.clone(), self.settings.sources.modules()?].concat());
+        #[cfg(not(feature = "glsl"))]
         Ok(self.modules.clone())
-    }
-
-    /// On a thread of its own: Rust would otherwise keep a handle of the caller's, which leak checkers report.
-    #[cfg(feature = "glsl")]
-    fn glsl_modules(&self) -> Result<Vec<Module>, Failure> {
-        use tepui::glsl::{Source, compile};
-        let (texts, options) = (self.glsl.clone(), self.settings.glsl.clone());
-        let thread = std::thread::Builder::new().spawn(move || {
-            let sources: Vec<_> = texts.iter().map(|(name, stage, text)| Source::new(name, *stage, text)).collect();
-            compile(&sources, &options)
-        });
-        let thread = thread.map_err(|error| Failure(Status::Limit, format!("cannot start a thread: {error}")))?;
-        Ok(thread.join().map_err(|panic| Failure::of_panic(&*panic))??)
     }
 
     /// The address of a `struct tepui_pipeline`.

@@ -5,6 +5,8 @@
 mod job;
 mod layout;
 mod settings;
+#[cfg(feature = "glsl")]
+mod sources;
 
 use job::{Failure, Form, Job, Language, Status};
 use std::ffi::{CStr, c_char, c_void};

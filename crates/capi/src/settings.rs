@@ -2,7 +2,7 @@
 
 use crate::job::Failure;
 #[cfg(feature = "glsl")]
-use tepui::glsl;
+use crate::sources::Sources;
 use tepui::internal::{self, look_up, switch};
 use tepui::{Error, Options};
 
@@ -10,7 +10,7 @@ use tepui::{Error, Options};
 pub struct Settings {
     pub options: Options,
     #[cfg(feature = "glsl")]
-    pub glsl: glsl::Options,
+    pub sources: Sources,
     /// Of the pipeline in a C header.
     pub name: String,
 }
@@ -24,10 +24,18 @@ const SETTERS: &[(&str, Setter)] = &[
     ("exact", |all, value| switch(value).map(|on| all.options.exact = on)),
     ("relaxed-precision", |all, value| switch(value).map(|on| all.options.relaxed_precision = on)),
     ("verify", |all, value| switch(value).map(|on| all.options.verify = on)),
-    ("spec", |all, value| internal::parse_specialization(value).map(|one| all.options.specializations.push(one))),
+    ("spec", |all, setting| {
+        let (key, value) = internal::parse_override(setting)?;
+        all.options.specializations.extend(key.parse().map(|id| (id, value)));
+        #[cfg(feature = "glsl")]
+        all.sources.wgsl_options.overrides.push((key, value));
+        Ok(())
+    }),
     ("key", |all, value| internal::split_setting(value).and_then(|(name, value)| all.options.key.set(name, value))),
     ("entry", |all, value| {
         all.options.entry_points.push(value.into());
+        #[cfg(feature = "glsl")]
+        all.sources.wgsl_options.entry_points.push(value.into());
         Ok(())
     }),
     ("name", |all, value| {
@@ -35,15 +43,17 @@ const SETTERS: &[(&str, Setter)] = &[
         Ok(())
     }),
     #[cfg(feature = "glsl")]
-    ("dialect", |all, value| look_up(internal::DIALECTS, value).map(|dialect| all.glsl.dialect = Some(dialect))),
+    ("dialect", |all, value| {
+        look_up(internal::DIALECTS, value).map(|dialect| all.sources.glsl_options.dialect = Some(dialect))
+    }),
     #[cfg(feature = "glsl")]
     ("define", |all, value| {
-        all.glsl.defines.push(internal::parse_define(value));
+        all.sources.glsl_options.defines.push(internal::parse_define(value));
         Ok(())
     }),
     #[cfg(feature = "glsl")]
     ("include", |all, value| {
-        all.glsl.include_folders.get_or_insert_default().push(value.into());
+        all.sources.glsl_options.include_folders.get_or_insert_default().push(value.into());
         Ok(())
     }),
 ];

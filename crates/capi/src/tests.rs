@@ -88,3 +88,22 @@ fn each_form_is_its_own() {
     assert!(Form::ALL.iter().enumerate().all(|(index, &form)| form as usize == index));
     assert!(Language::ALL.iter().enumerate().all(|(index, &language)| language as usize == index));
 }
+
+#[cfg(feature = "glsl")]
+#[test]
+fn source_languages_take_their_options() {
+    let wgsl = b"override size: u32; @compute @workgroup_size(size) fn a() {} @compute @workgroup_size(1) fn b() {}";
+    let glsl = b"\xef\xbb\xbf#version 450\r\n// caf\xe9\r\nlayout(local_size_x = SIZE) in; void main() {}";
+    for (language, text, settings) in [
+        (Language::Wgsl, &wgsl[..], [(c"entry", c"a"), (c"spec", c"size=37")]),
+        (Language::Glsl, glsl, [(c"dialect", c"vulkan"), (c"define", c"SIZE=37")]),
+    ] {
+        let (job, mut bytes) = (&mut Job::default(), ptr::null());
+        add(job, language as u32, Stage::Compute as i32, text);
+        for (name, value) in settings {
+            assert_eq!(unsafe { tepui_set(job, name.as_ptr(), value.as_ptr()) }, Status::Ok);
+        }
+        assert_eq!((unsafe { tepui_emit(job, Form::Rust as u32, &mut bytes, &mut 0) }, message(job)), (Status::Ok, ""));
+        assert!(unsafe { CStr::from_ptr(bytes.cast()) }.to_string_lossy().contains("workgroup_size: &[37, 1, 1]"));
+    }
+}

@@ -37,13 +37,7 @@ pub fn parse_define(text: &str) -> (String, String) {
     (name.into(), value.into())
 }
 
-/// Reads `ID=VALUE`.
-pub fn parse_specialization(text: &str) -> Result<(u32, Specialization), Error> {
-    let (id, value) = split_setting(text)?;
-    Ok((number(id)?, parse_value(value)?))
-}
-
-/// The same with a name or an id, as a WGSL override has.
+/// Reads `ID=VALUE`, or `NAME=VALUE` for a WGSL override.
 pub fn parse_override(text: &str) -> Result<(String, Specialization), Error> {
     let (key, value) = split_setting(text)?;
     let is_name = key.starts_with(|first: char| first.is_alphabetic() || first == '_');

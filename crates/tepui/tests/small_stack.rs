@@ -12,10 +12,8 @@ fn compiles(module: Module) {
             options.optimize = optimize;
             assert!(tepui::compile(&modules, &options).unwrap().to_json().contains("\"kernels\""));
             assert!(tepui::optimized_ir(&modules, &options).unwrap().contains("store"));
-            // TGSI cannot be nested as deep as SPIR-V.
-            if let Err(error) = tgsi::write(&modules, &options, tgsi::Form::Text) {
-                assert_eq!(error.kind, tepui::ErrorKind::Unsupported, "{error}");
-            }
+            let written = tgsi::write(&modules, &options, tgsi::Form::Text).unwrap();
+            assert!(String::from_utf8_lossy(&written[0].bytes).contains("END"));
         }
     };
     thread::Builder::new().stack_size(STACK_BYTES).spawn(work).unwrap().join().unwrap();

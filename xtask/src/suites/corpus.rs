@@ -1,11 +1,12 @@
 //! The benchmark's pipelines: compiled with every check on, and run.
 
 use crate::context::{Context, checkout, output};
-use crate::tally::Tally;
+use crate::tally::{Tally, enough};
 use anyhow::{Context as _, Result, ensure};
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::fs;
+use std::path::PathBuf;
 use std::process::Stdio;
 
 const SETTINGS: [&[&str]; 5] =
@@ -76,9 +77,7 @@ const COMPARED: [(&str, usize); 3] = [("kernels/", 100), ("shaderdb/", 90), ("",
 
 /// Runs every pipeline on the interpreter and on the simulator.
 pub fn runs(context: &Context) -> Result<Tally> {
-    let list = fs::read_to_string(context.pipelines("pipelines.tsv"))?;
-    let pipelines: Vec<_> =
-        list.lines().skip(1).step_by(context.every).filter_map(|row| row.split_once('\t')).collect();
+    let pipelines: Vec<_> = context.listed_pipelines("pipelines.tsv")?.into_iter().step_by(context.every).collect();
     let results: Vec<_> =
         pipelines.par_iter().with_max_len(1).map(|(_, shaders)| is_compared(context, shaders)).collect();
     let (mut tally, mut counts) = (Tally::default(), [(0, 0); COMPARED.len()]);
@@ -92,18 +91,16 @@ pub fn runs(context: &Context) -> Result<Tally> {
     for ((group, percent), (compared, all)) in COMPARED.into_iter().zip(counts) {
         let group = if group.is_empty() { "the rest" } else { group };
         println!("{group}: {compared} of {all} compared");
-        let enough = (100 * compared >= percent * all).then_some(()).context(format!("under {percent}% compared"));
         // A sample says little of a share.
-        tally = if context.every == 1 { tally + Tally::of_case(group, enough) } else { tally };
+        if context.every == 1 {
+            tally = tally + Tally::of_case(group, enough(compared, all, percent));
+        }
     }
     Ok(tally)
 }
 
-fn is_compared(context: &Context, shaders: &str) -> Result<bool> {
-    let done = context
-        .tepui_on_target("verify")
-        .args(shaders.split_whitespace().map(|name| context.pipelines(name)))
-        .output()?;
+fn is_compared(context: &Context, shaders: &[PathBuf]) -> Result<bool> {
+    let done = context.tepui_on_target("verify").args(shaders).output()?;
     let message = String::from_utf8_lossy(&done.stderr);
     ensure!(done.status.success() || message.contains("cannot be compared"), "{}", message.trim_end());
     Ok(done.status.success())

@@ -81,7 +81,7 @@ impl Tools<'_> {
         let tallies = cases.map(|(row, (again, assembled))| {
             Tally::of_case(&row[1], same(&row[1], again).and(same(&row[1], assembled)))
         });
-        Ok(tallies.fold(Tally::default(), |sum, one| sum + one))
+        Ok(tallies.sum())
     }
 
     /// Every illegal row is refused with advice. A legal row is refused only by the manual, and rarely.
@@ -149,7 +149,7 @@ impl Tools<'_> {
     }
 
     fn pipelines(&self) -> PathBuf {
-        self.context.shared.join("corpus/pipelines/pipelines.tsv")
+        self.context.pipelines("pipelines.tsv")
     }
 
     fn mesa_kernels(&self) -> Result<Tally> {

@@ -1,9 +1,8 @@
 //! The scripts of the captures and of the 16-bit corpus, in every mode.
 
-use crate::context::Context;
+use crate::context::{Context, entries};
 use crate::tally::Tally;
 use anyhow::Result;
-use std::fs;
 use std::path::{Path, PathBuf};
 use tepui_isa::Target;
 
@@ -35,14 +34,12 @@ pub fn run(context: &Context, folder: &str) -> Result<Tally> {
 
 fn scripts_under(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut scripts = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
+    for path in entries(folder)? {
         if path.is_dir() {
             scripts.extend(scripts_under(&path)?);
         } else if path.extension().is_some_and(|extension| extension == "shader_test") {
             scripts.push(path);
         }
     }
-    scripts.sort();
     Ok(scripts)
 }

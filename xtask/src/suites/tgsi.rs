@@ -1,21 +1,19 @@
 //! TGSI as Mesa emits it, and scripts that go through TGSI and back.
 
 use super::piglit;
-use crate::context::{Context, output};
-use crate::tally::Tally;
+use crate::context::{Context, entries, output};
+use crate::tally::{Tally, enough};
 use anyhow::{Result, ensure};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use tepui_tgsi::Program;
 
 /// The least share of each list that must pass through TGSI, in percent.
 const LEAST_VIA: usize = 98;
 
 pub fn files(context: &Context, folder: &str, extension: &str) -> Result<Vec<String>> {
-    let entries = fs::read_dir(context.shared.join("corpus/tgsi").join(folder))?;
-    let mut paths: Vec<PathBuf> = entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+    let mut paths = entries(&context.shared.join("corpus/tgsi").join(folder))?;
     paths.retain(|path| path.extension().is_some_and(|other| other == extension));
-    paths.sort();
     Ok(paths.iter().map(|path| path.display().to_string()).collect())
 }
 
@@ -62,9 +60,4 @@ pub fn piglit(context: &Context) -> Result<Tally> {
         failed.iter().for_each(|test| println!("    {test}"));
     }
     Ok(tally)
-}
-
-pub fn enough(passed: usize, all: usize, percent: usize) -> Result<()> {
-    ensure!(all > 0 && 100 * passed >= percent * all, "{passed} of {all} is under {percent}%");
-    Ok(())
 }

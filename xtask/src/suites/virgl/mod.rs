@@ -5,14 +5,13 @@ mod compute;
 mod library;
 mod picture;
 
-use super::tgsi::{enough, files};
+use super::tgsi::files;
 use crate::context::{Context, output};
-use crate::tally::Tally;
+use crate::tally::{Tally, enough};
 use anyhow::{Result, ensure};
 use commands::{Command, Stream};
 use library::Renderer;
 use std::ffi::OsStr;
-use std::fs;
 use tepui_tgsi::Program;
 
 /// The least share of the games' pipelines that virglrenderer must compile and link, in percent.
@@ -53,13 +52,10 @@ fn notices_refusals(renderer: &mut Renderer) -> Result<()> {
 }
 
 fn accepts_games(context: &Context, renderer: &mut Renderer) -> Result<()> {
-    let list = fs::read_to_string(context.pipelines("pipelines.tsv"))?;
     let (mut accepted, mut all) = (0, 0);
-    for (name, shaders) in
-        list.lines().filter(|row| row.starts_with("shaderdb/")).filter_map(|row| row.split_once('\t'))
-    {
-        let programs = emit(context, shaders.split_whitespace().map(|name| context.pipelines(name)));
-        match programs.and_then(|programs| link(renderer, &programs)) {
+    let pipelines = context.listed_pipelines("pipelines.tsv")?;
+    for (name, shaders) in pipelines.iter().filter(|(name, _)| name.starts_with("shaderdb/")) {
+        match emit(context, shaders).and_then(|programs| link(renderer, &programs)) {
             Ok(()) => accepted += 1,
             Err(error) => println!("    {name}: {error:#}"),
         }

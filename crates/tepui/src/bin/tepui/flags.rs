@@ -25,11 +25,7 @@ pub const STAGES: &[(&str, Stage)] = &[
     ("comp", Stage::Compute),
 ];
 
-pub fn simd_parser() -> impl TypedValueParser<Value = Simd> {
-    one_of(WIDTHS)
-}
-
-fn one_of<T: Copy + Send + Sync>(table: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
+pub fn one_of<T: Copy + Send + Sync>(table: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(table.iter().map(|(name, _)| name)).try_map(|name| look_up(table, &name))
 }
 
@@ -60,17 +56,30 @@ impl SourceFlags {
     }
 }
 
+/// The flags about code that scripts can take too.
+#[derive(clap::Args)]
+pub struct TuningFlags {
+    #[command(flatten)]
+    pub gpu: TargetFlag,
+    /// Forces the width of compute and fragment kernels
+    #[arg(long, value_name = "WIDTH", value_parser = one_of(WIDTHS))]
+    pub simd: Option<Simd>,
+    /// -O0 turns optimization off
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=1))]
+    pub optimization: u8,
+    /// Computes mediump and RelaxedPrecision arithmetic in 16 bits
+    #[arg(long)]
+    pub relaxed_precision: bool,
+    /// Checks the compiler's own work after each step
+    #[arg(long)]
+    pub verify: bool,
+}
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Code")]
 pub struct CodeFlags {
     #[command(flatten)]
-    target: TargetFlag,
-    /// Forces the width of compute and fragment kernels
-    #[arg(long, value_name = "WIDTH", value_parser = simd_parser())]
-    simd: Option<Simd>,
-    /// -O0 turns optimization off
-    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=1))]
-    optimization: u8,
+    tuning: TuningFlags,
     /// Takes only the entry points of this name; may be repeated
     #[arg(long = "entry", value_name = "NAME")]
     entry_points: Vec<String>,
@@ -82,12 +91,6 @@ pub struct CodeFlags {
     /// Forbids the rewrites that can change a floating-point result
     #[arg(long)]
     exact: bool,
-    /// Computes mediump and RelaxedPrecision arithmetic in 16 bits
-    #[arg(long)]
-    relaxed_precision: bool,
-    /// Checks the compiler's own work after each step
-    #[arg(long)]
-    verify: bool,
     /// Prints the time that each step of compiling to kernels took
     #[arg(long)]
     time_passes: bool,
@@ -99,15 +102,15 @@ pub struct CodeFlags {
 impl CodeFlags {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
-        options.target = self.target.target.into();
-        options.optimize = self.optimization > 0;
-        options.simd = self.simd;
+        options.target = self.tuning.gpu.target.into();
+        options.optimize = self.tuning.optimization > 0;
+        options.simd = self.tuning.simd;
         options.entry_points = self.entry_points.clone();
         let by_id = |(key, value): &(String, Specialization)| Some((key.parse().ok()?, *value));
         options.specializations = self.specializations.iter().filter_map(by_id).collect();
         options.exact = self.exact;
-        options.relaxed_precision = self.relaxed_precision;
-        options.verify = self.verify;
+        options.relaxed_precision = self.tuning.relaxed_precision;
+        options.verify = self.tuning.verify;
         internal::keep_lines(&mut options, self.lines);
         if self.time_passes {
             internal::report_steps(&mut options, crate::step_times::begin);

@@ -1,13 +1,12 @@
 //! `tepui test`: runs scripts.
 
 use crate::failure::{self, Failure, Outcome, Status};
-use crate::flags::{TargetFlag, simd_parser};
+use crate::flags::TuningFlags;
 use crate::trace::TraceFlags;
 use crate::{files, replay};
 use indicatif::{ParallelProgressIterator, ProgressBar};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
-use tepui::Simd;
 use tepui_script::{Error, ErrorKind, Options, Picture, Report, Stats, Verdict};
 
 #[derive(clap::Args)]
@@ -30,23 +29,11 @@ pub struct Arguments {
     /// Prints the threads, instructions and messages that each script ran
     #[arg(long)]
     stats: bool,
-    #[command(flatten)]
-    target: TargetFlag,
-    /// Forces the width of compute and fragment kernels
-    #[arg(long, value_name = "WIDTH", value_parser = simd_parser())]
-    simd: Option<Simd>,
-    /// -O0 turns optimization off
-    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=1))]
-    optimization: u8,
-    /// Computes mediump and RelaxedPrecision arithmetic in 16 bits
-    #[arg(long)]
-    relaxed_precision: bool,
     /// Writes each shader in this language and reads it back, before compiling it
     #[arg(long, value_name = "LANGUAGE", value_parser = ["tgsi"])]
     via: Option<String>,
-    /// Checks the compiler's own work after each step
-    #[arg(long)]
-    verify: bool,
+    #[command(flatten, next_help_heading = "Code")]
+    tuning: TuningFlags,
     #[command(flatten)]
     trace: TraceFlags,
 }
@@ -70,11 +57,11 @@ pub fn run(arguments: Arguments) -> Outcome {
         return Err(Failure::usage("--image and --capture take one script"));
     }
     let mut options = Options::default();
-    options.target = arguments.target.target;
-    options.simd = arguments.simd.map(Into::into);
-    options.optimize = arguments.optimization > 0;
-    options.relaxed_precision = arguments.relaxed_precision;
-    options.verify = arguments.verify;
+    options.target = arguments.tuning.gpu.target;
+    options.simd = arguments.tuning.simd.map(Into::into);
+    options.optimize = arguments.tuning.optimization > 0;
+    options.relaxed_precision = arguments.tuning.relaxed_precision;
+    options.verify = arguments.tuning.verify;
     options.via_tgsi = arguments.via.is_some();
     options.parallel = paths.len() == 1;
     options.picture = arguments.image.is_some();

@@ -5,11 +5,13 @@ pub mod record;
 
 use crate::failure::{Failure, Outcome, Status, catch_panic};
 use crate::files;
+use crate::flags::one_of;
 use crate::trace::TraceFlags;
 use capture::{Capture, Step};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
+use tepui::Simd;
+use tepui::internal::WIDTHS;
 use tepui_isa::Target;
 use tepui_sim::{Memory, Options, Stats, Trace};
 
@@ -19,8 +21,8 @@ pub struct Arguments {
     #[arg(required = true, value_name = "CAPTURE.json")]
     captures: Vec<PathBuf>,
     /// The width to dispatch where a pixel shader has several [default: the widest]
-    #[arg(long, value_name = "WIDTH", value_parser = PossibleValuesParser::new(["8", "16", "32"]).try_map(|width| width.parse::<u32>()))]
-    simd: Option<u32>,
+    #[arg(long, value_name = "WIDTH", value_parser = one_of(WIDTHS))]
+    simd: Option<Simd>,
     /// Print the threads, instructions and messages that each capture executes
     #[arg(long)]
     stats: bool,
@@ -65,8 +67,13 @@ fn replay(path: &Path, arguments: &Arguments, trace: Option<Trace>) -> Result<St
     if let Some(asked) = arguments.target.filter(|&asked| asked != target) {
         return Err(Failure::refused(format!("the capture is for {target}, not {asked}")));
     }
-    let mut options =
-        Options { target, fragment_simd: arguments.simd, batch_limit: arguments.limit, trace, ..Options::default() };
+    let mut options = Options {
+        target,
+        fragment_simd: arguments.simd.map(Simd::lanes),
+        batch_limit: arguments.limit,
+        trace,
+        ..Options::default()
+    };
     options.thread_limit = options.thread_limit.min(arguments.limit);
     let (mut memory, mut stats) = (Memory::new(), Stats::default());
     for step in &capture.steps {
