@@ -14,7 +14,7 @@ pub use liveness::live_registers;
 pub use tepui_isa::Unit;
 
 use tepui_isa::message::{Kind, SURFACE_STATELESS, SURFACE_STATELESS_COHERENT};
-use tepui_isa::{Access, AtInst, DecodeError, Inst, Kernel, Opcode, Target};
+use tepui_isa::{Access, AtInst, DecodeError, Dst, Inst, Kernel, Opcode, Target};
 
 /// What a kernel's code shows. The counts that Mesa also has mean what Mesa's do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,11 +38,24 @@ pub struct Statistics {
     /// Those of them that compute in 16 bits.
     pub arithmetic_16: u32,
     pub cycles: Cycles,
+    /// Instructions with a reserved type, which no GPU runs.
+    pub mistyped: u32,
 }
 
 /// The statistics of a kernel's machine code.
+///
+/// Compilers have been seen to leave a reserved type where the target lacks the one that they meant. Each such
+/// instruction counts as a move.
 pub fn analyze(target: Target, code: &[u8]) -> Result<Statistics, AtInst<DecodeError>> {
-    Ok(Statistics::of(target, &Kernel::decode(target, code)?))
+    let mut mistyped = 0;
+    let kernel = Kernel::decode_or(target, code, |at| match at.error {
+        DecodeError::Field { field: "type", .. } => {
+            mistyped += 1;
+            Ok(Inst::new(Opcode::Mov, 1, Dst::NULL, &[]).unmasked())
+        }
+        _ => Err(at),
+    })?;
+    Ok(Statistics { mistyped, ..Statistics::of(target, &kernel) })
 }
 
 impl Statistics {

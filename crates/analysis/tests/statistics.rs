@@ -66,3 +66,22 @@ fn the_busiest_unit_is_the_bound() {
 fn absurd_nesting_saturates() {
     assert_eq!(cycles(&format!("top: mov (8) r1:f 0.0:f{}", "; while (8) top".repeat(40))), u64::MAX);
 }
+
+#[test]
+fn a_reserved_type_is_counted_and_other_damage_is_refused() {
+    let mut code = [0x40, 6, 2, 0x80, 0xf0, 0x4f, 0xff, 0xff, 6, 0x67, 0x32, 0xff, 0x46, 0x67, 0x33, 0];
+    let found = analyze(Target::Tgl, &code).unwrap();
+    assert_eq!((found.instructions, found.mistyped), (1, 1));
+    code[0] = 0x7f;
+    assert!(analyze(Target::Tgl, &code).is_err());
+}
+
+#[test]
+fn annotations_wait_even_where_registers_would_not() {
+    let cycles = |wait: &str| {
+        let text = format!("math.inv (8) r10:f r2:f {{$3}}; mov (8) r6:f r7:f {wait}");
+        let code = tepui_isa::assemble(Target::Tgl, &text).unwrap();
+        analyze(Target::Tgl, &code).unwrap().cycles.total
+    };
+    assert_eq!((cycles(""), cycles("{$3.dst}")), (4, 20));
+}

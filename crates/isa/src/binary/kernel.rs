@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{DecodeError, EncodeError, compact, decode, encode};
+use super::{DecodeError, EncodeError, compact, decode, encode, instruction_size};
 use crate::message::{Message, UnknownMessage};
 use crate::{Desc, Detail, Inst, NATIVE_BYTES, Opcode, Reg, Sfid, Target};
 
@@ -31,10 +31,21 @@ pub struct Kernel {
 impl Kernel {
     /// Decodes all of `bytes`.
     pub fn decode(target: Target, bytes: &[u8]) -> Result<Self, AtInst<DecodeError>> {
+        Self::decode_or(target, bytes, Err)
+    }
+
+    /// The same, with what `stand_in` gives for each instruction that cannot be decoded.
+    pub fn decode_or(
+        target: Target,
+        bytes: &[u8],
+        mut stand_in: impl FnMut(AtInst<DecodeError>) -> Result<Inst, AtInst<DecodeError>>,
+    ) -> Result<Self, AtInst<DecodeError>> {
         let (mut insts, mut offsets, mut at) = (Vec::new(), Vec::new(), 0);
         while at < bytes.len() {
             let located = |error| AtInst { index: insts.len(), offset: at as u32, error };
-            let (inst, size) = decode(target, &bytes[at..]).map_err(located)?;
+            let size = instruction_size(&bytes[at..]).map_err(located)?;
+            let inst =
+                decode(target, &bytes[at..]).map_or_else(|error| stand_in(located(error)), |(inst, _)| Ok(inst))?;
             insts.push(inst);
             offsets.push(at as u32);
             at += size;

@@ -53,6 +53,13 @@ pub fn compact(target: Target, native: u128) -> Option<u64> {
     }
 }
 
+/// How many of `bytes` the first instruction takes, whatever it is.
+fn instruction_size(bytes: &[u8]) -> Result<usize, DecodeError> {
+    let first = u64::from_le_bytes(*bytes.first_chunk().ok_or(DecodeError::Truncated)?);
+    let size = if fields::COMPACTED.flag(first.into()) { COMPACT_BYTES } else { NATIVE_BYTES } as usize;
+    if size <= bytes.len() { Ok(size) } else { Err(DecodeError::Truncated) }
+}
+
 /// The instruction at the start of `bytes`, and how many of them it takes.
 pub fn decode(target: Target, bytes: &[u8]) -> Result<(Inst, usize), DecodeError> {
     let first = u64::from_le_bytes(*bytes.first_chunk().ok_or(DecodeError::Truncated)?);

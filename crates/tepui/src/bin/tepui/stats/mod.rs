@@ -181,7 +181,11 @@ fn examine_kernel(name: &str, path: &Path, target: Target) -> Result<Findings, F
     }
     let statistics = analyze(target, &code).map_err(Failure::refused)?;
     let row = Row::new(name, input::named_stage(path), &statistics);
+    let mistyped = statistics.mistyped;
+    let warning =
+        format!("{name} cannot run on {target}: instructions with a reserved type, counted as moves: {mistyped}");
     Ok(Findings {
+        notes: (mistyped > 0).then_some(warning).into_iter().collect(),
         kernels: vec![Measured { row, statistics, live_registers: None, why_not_wider: None }],
         ..Findings::default()
     })
