@@ -80,7 +80,7 @@ fn a_reserved_type_is_counted_and_other_damage_is_refused() {
 fn annotations_wait_even_where_registers_would_not() {
     let cycles = |wait: &str| {
         let text = format!("math.inv (8) r10:f r2:f {{$3}}; mov (8) r6:f r7:f {wait}");
-        let code = tepui_isa::assemble(Target::Tgl, &text).unwrap();
+        let code = Assembly::parse(Target::Tgl, &text, Compaction::Automatic).unwrap().encode(Target::Tgl).unwrap();
         analyze(Target::Tgl, &code).unwrap().cycles.total
     };
     assert_eq!((cycles(""), cycles("{$3.dst}")), (4, 20));

@@ -10,6 +10,7 @@ mod compile;
 mod divergence;
 mod error;
 mod finish;
+mod indirect;
 mod interface;
 mod jumps;
 mod launch;

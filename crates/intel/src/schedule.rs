@@ -1,7 +1,8 @@
 //! Reorders allocated instructions to hide latency: list scheduling of each stretch between jumps, by longest path.
 
+use crate::indirect;
 use alloc::vec::Vec;
-use tepui_isa::message::{Kind, Message};
+use tepui_isa::message::Kind;
 use tepui_isa::{Access, GRF_COUNT, Inst, Opcode, Reg, Regs, Sfid, Target, Timing, Unit};
 
 /// Longer stretches are scheduled in pieces, and this many ready instructions are weighed at a time.
@@ -75,7 +76,7 @@ fn memory_access(inst: &Inst) -> (bool, bool) {
     match inst.send_info().map(|info| info.sfid) {
         None => (false, inst.op == Opcode::Wait),
         Some(Sfid::Sampler | Sfid::ConstantCache | Sfid::PixelInterpolator) => (false, false),
-        Some(_) => match Message::of(inst).and_then(Result::ok).map(|message| message.kind) {
+        Some(_) => match indirect::message(inst).map(|message| message.kind) {
             // Spills keep their order through `r0`.
             Some(Kind::OwordBlock { .. }) => (false, false),
             kind => (true, kind.is_none_or(|kind| kind.has_side_effects())),
@@ -101,7 +102,7 @@ impl Scheduler {
         self.first_reader.fill(NONE);
         let awaited = last.map(|inst| Access::of(inst).reads).unwrap_or_default();
         for (index, inst) in (0..).zip(insts.iter().rev()) {
-            let (access, timing) = (Access::of(inst), Timing::of(self.target, inst));
+            let (access, timing) = (indirect::access(inst), Timing::of(self.target, inst));
             let (reads_memory, writes_memory) = memory_access(inst);
             let latency = u32::from(timing.issue + timing.arf_latency(access.writes.arf).max(timing.latency));
             // What later stretches read should be on its way early too.

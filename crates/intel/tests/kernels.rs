@@ -1,4 +1,4 @@
-//! Compiles each file in `kernels/`. Its first line gives the SIMD width, and what stands under the `; becomes` line
+//! Compiles each file in `kernels/`. Its first line gives the SIMD width and any other target than the default, and what stands under the `; becomes` line
 //! is the kernel, or the refusal. `TEPUI_REFRESH=1` writes the results into the files.
 
 use std::error::Error;
@@ -10,10 +10,12 @@ use tepui_isa::{Kernel, Target};
 const DIVIDER: &str = "; becomes\n";
 
 fn assembly(ir: &str) -> Result<String, Box<dyn Error>> {
-    let simd = Simd::ALL.into_iter().find(|simd| ir.starts_with(&format!("; simd {}\n", simd.lanes())));
-    let options = Options { simd, verify: true, ..Options::default() };
+    let words = || ir.lines().take(1).flat_map(str::split_whitespace);
+    let simd = Simd::ALL.into_iter().find(|simd| words().any(|word| word.parse() == Ok(simd.lanes())));
+    let target = words().find_map(Target::from_name).unwrap_or_default();
+    let options = Options { target, simd, verify: true, ..Options::default() };
     let program = compile(vec![ir.parse::<Shader>()?], &options)?.remove(0);
-    let listing = Kernel::decode(Target::Skl, &program.code)?.to_string();
+    let listing = Kernel::decode(target, &program.code)?.to_string();
     let code = listing.lines().filter_map(|line| line.split("//").next());
     Ok(code
         .map(|line| line.replace("{Compacted}", "").split_whitespace().collect::<Vec<_>>().join(" ") + "\n")

@@ -4,8 +4,8 @@ use super::check::Event;
 use super::file::{ALL, Set, run};
 use super::hints::end_of_thread_start;
 use super::scan::Scan;
-use crate::Error;
 use crate::mir::{Mir, Part, total_registers};
+use crate::{Error, indirect};
 use smallvec::SmallVec;
 use tepui_isa::message::{Kind, Message};
 use tepui_isa::{Desc, Dst, Inst, Opcode, Reg, Src, Type};
@@ -54,18 +54,18 @@ impl Scan<'_> {
         let written = self.place_response(payload, response)?;
 
         let message = Message::new(send.kind, send.header, first.length, second.length, total_registers(response));
-        let mut info = message.send_info(send.ends_thread);
+        let info = message.send_info(send.ends_thread);
         if let (Some(_), Desc::Imm(desc)) = (mir.src[0], info.desc) {
             self.record_reads(mir);
             let address = Dst::new(Reg::Address, 0, Type::UD, 1);
             self.out.push(
                 Inst::new(Opcode::Add, 1, address, &[sources.src[0], Src::imm(Type::UD, desc.into())]).unmasked(),
             );
-            info.desc = Desc::Address(0);
         }
         self.record_payload(payload, first, second);
         let dst = written.map_or(Dst::NULL, |first| Dst::grf(first, 0, Type::UD, 1));
         let built = Inst::send(mir.inst.exec_size, dst, first.first, (second.length > 0).then_some(second.first), info);
+        let built = if mir.src[0].is_some() { indirect::through_address(built) } else { built };
         // Pixels are written in the order of their primitives.
         let op = match (send.kind, built.op) {
             (Kind::RenderTargetWrite { .. }, Opcode::Send) => Opcode::Sendc,

@@ -25,6 +25,7 @@ pub fn is_needed(target: Target, func: &Func, value: Value, op: AluOp) -> bool {
     match op {
         IMul => false,
         _ if is_left_to_software(target, op, width, from) => false,
+        FLerp if is_missing(target, op, width) => true,
         UConvert | IConvert => (from, width) == (W8, W64),
         FConvertRtz => (from, width) == (W64, W16) || from < width,
         _ if is_rounding(op) => width != W32,

@@ -7,9 +7,9 @@
 
 mod pending;
 
-use crate::Simd;
 use crate::jumps::find_jumps;
 use crate::mir::LOOP_START;
+use crate::{Simd, indirect};
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::vec;
@@ -59,12 +59,12 @@ fn sync(tokens: Tokens, usage: TokenUse, for_several: SyncFn, before: &Inst) -> 
 
 /// Flags and the accumulator are tracked by the hardware.
 fn tracked(inst: &Inst) -> Access {
-    let mut access = Access::of(inst);
+    let mut access = indirect::access(inst);
     access.reads.arf &= if inst.op.is_send() { Regs::ADDRESS } else { Regs::ADDRESS | Regs::CONTROL };
     access.writes.arf &= Regs::ADDRESS | Regs::CONTROL;
     if let Some(info) = inst.send_info() {
         let is_fence = |message: Message| matches!(message.kind, Kind::Fence { .. });
-        match info.sfid == Sfid::DataCache0 && Message::of(inst).and_then(Result::ok).is_some_and(is_fence) {
+        match info.sfid == Sfid::DataCache0 && indirect::message(inst).is_some_and(is_fence) {
             true => access.writes.arf |= FENCED,
             false => access.reads.arf |= FENCED,
         }

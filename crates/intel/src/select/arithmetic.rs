@@ -95,7 +95,8 @@ impl Selector<'_> {
     pub fn arithmetic(&mut self, value: Value, op: AluOp, args: &[Value]) -> Result<Val, Error> {
         let (width, from) = (self.func.width(value), self.func.width(args[0]));
         let must_run = self.func[value].exact && op.is_approximate(width);
-        if let Some(val) = self.folded(op, width, args).filter(|_| !must_run).or_else(|| self.carry(value)) {
+        let folded = self.folded(op, width, args).filter(|_| !must_run);
+        if let Some(val) = folded.or_else(|| self.carry(value)).or_else(|| self.rotate(value, op)) {
             return Ok(val);
         } else if is_deferred(self.func, &self.uses, value) {
             return Ok(Val::DEFERRED);

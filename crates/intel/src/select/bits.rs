@@ -55,6 +55,31 @@ impl Selector<'_> {
         }
     }
 
+    /// The operand and the count, if `value` joins two shifts that nothing else reads into a rotation to the left.
+    fn rotation(&self, value: Value) -> Option<(Value, u64)> {
+        let (Or | Xor, &[a, b]) = self.func.alu(value)? else { return None };
+        let shift = |wanted: AluOp| {
+            let sole = [a, b].into_iter().filter(|&it| self.uses[it].count == 1);
+            let (_, args) = sole.filter_map(|it| self.func.alu(it)).find(|it| it.0 == wanted)?;
+            Some((args[0], self.func.constant(args[1])?.bits % 32))
+        };
+        let (left, right) = (shift(Shl)?, shift(UShr)?);
+        (left.0 == right.0 && left.1 + right.1 == 32 && self.func.width(value) == Width::W32).then_some(left)
+    }
+
+    /// If `value` is a rotation, or one of its shifts.
+    pub fn rotate(&mut self, value: Value, op: AluOp) -> Option<Val> {
+        if !self.target().has_opcode(Opcode::Rol) || !self.job.options.optimize {
+            return None;
+        } else if matches!(op, Shl | UShr) {
+            return self.rotation(self.func.body[self.uses[value].last as usize]).map(|_| Val::DEFERRED);
+        }
+        let (x, count) = self.rotation(value)?;
+        let x = self.read(x, Type::UD, Takes::STRIDE);
+        let sources = [self.in_register(x), Val::dword(count as u32)];
+        Some(self.finish(value, Opcode::Rol, Type::UD, &sources).0)
+    }
+
     /// A byte or a word of a dword, which a reader can take from where it lies.
     fn aligned_field(&mut self, value: Value, op: AluOp, args: &[Value]) -> Option<Val> {
         let constant = |index: usize| self.func.constant(*args.get(index)?).map(|scalar| scalar.bits);

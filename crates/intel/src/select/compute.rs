@@ -59,13 +59,11 @@ impl Selector<'_> {
     }
 
     pub fn barrier(&mut self, barrier: Barrier) {
-        let has_other_threads = match self.job.launch {
-            Launch::Compute(launch) => launch.threads > 1,
-            _ => self.barrier_header.is_some(),
-        };
+        // The URB takes a thread's messages in order, so outputs need no fence.
+        let has_other_threads = matches!(self.job.launch, Launch::Compute(launch) if launch.threads > 1);
         let (orders_shared, is_apart) =
             (barrier.shared && has_other_threads, self.target().machine().separate_shared_memory);
-        if barrier.buffers || barrier.images || barrier.outputs && has_other_threads || orders_shared && !is_apart {
+        if barrier.buffers || barrier.images || orders_shared && !is_apart {
             self.fence(0);
         }
         if orders_shared && is_apart {

@@ -173,6 +173,8 @@ impl Selector<'_> {
             match self.func[value].op {
                 Op::Barrier(barrier) => waits |= barrier.execution,
                 Op::System(SystemValue::SubgroupInvocation) => uses_lane = true,
+                // Each lane picks its own vertex handle.
+                Op::LoadInput(_) => uses_lane |= self.func.constant(self.func.args(value)[0]).is_none(),
                 Op::Load(access) | Op::Store(access) => uses_scratch |= matches!(access.space, Space::Local(_)),
                 _ => {}
             }
@@ -180,7 +182,7 @@ impl Selector<'_> {
         if waits {
             self.make_barrier_header();
         }
-        if uses_lane || matches!(self.stage(), Stage::TessControl | Stage::Geometry) {
+        if uses_lane || matches!(self.job.launch, Launch::TessControl(launch) if !launch.eight_patches) {
             self.make_lane_index();
         }
         if uses_scratch {
