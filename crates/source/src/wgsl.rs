@@ -91,7 +91,8 @@ impl Source<'_> {
             let keys = [declared.id.map(|id| id.to_string()), declared.name.clone()];
             let value = given.iter().rfind(|(key, _)| keys.iter().flatten().any(|own| own == key));
             if let (Some(&(_, value)), &TypeInner::Scalar(scalar)) = (value, &module.types[declared.ty].inner) {
-                let unfit = || self.refusal(Some(module.overrides.get_span(handle)), UNFIT.into());
+                let message = "the value that was given for this override does not fit its type";
+                let unfit = || self.refusal(Some(module.overrides.get_span(handle)), message.into());
                 let number = value.as_number(scalar).ok_or_else(unfit)?;
                 constants.extend(keys.into_iter().flatten().next().map(|key| (key, number)));
             }
@@ -134,8 +135,6 @@ impl Source<'_> {
     }
 }
 
-const UNFIT: &str = "the value that was given for this override does not fit its type";
-
 impl Value {
     fn as_number(self, scalar: Scalar) -> Option<f64> {
         let number = match (self, scalar) {
@@ -156,16 +155,10 @@ fn causes(error: &dyn std::error::Error) -> String {
 
 /// What WGSL promises beyond SPIR-V. The hardware keeps accesses of buffers and images in bounds by itself.
 fn settings() -> spv::Options<'static> {
-    let (checked, unchecked) = (BoundsCheckPolicy::Restrict, BoundsCheckPolicy::Unchecked);
     spv::Options {
         lang_version: (1, 5),
         flags: spv::WriterFlags::DEBUG | spv::WriterFlags::LABEL_VARYINGS | spv::WriterFlags::CLAMP_FRAG_DEPTH,
-        bounds_check_policies: BoundsCheckPolicies {
-            index: checked,
-            buffer: unchecked,
-            image_load: unchecked,
-            binding_array: checked,
-        },
+        bounds_check_policies: BoundsCheckPolicies { index: BoundsCheckPolicy::Restrict, ..Default::default() },
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Native,
         // That is for compilers that take a loop's end for granted.
         force_loop_bounding: false,

@@ -1,7 +1,7 @@
 use std::fs;
 use tepui_source::{Dialect, Error, Module, Options, Source, Stage, compile, compile_any_dialect};
 
-const OPENGL: Options = Options { dialect: Dialect::OpenGl, defines: &[], include_folders: None };
+const OPENGL: Options = Options { dialect: Dialect::OpenGl, defines: &[], include_folders: None, lines: false };
 
 fn source(stage: Stage, text: &str) -> Source<'_> {
     Source { stage, name: "test.glsl", first_line: 1, text }

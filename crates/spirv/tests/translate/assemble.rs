@@ -60,8 +60,8 @@ pub fn assemble(text: &str) -> Vec<u8> {
         let mut tokens: Vec<_> = instruction.split_whitespace().collect();
         if tokens.get(1) == Some(&"=") {
             let result = tokens.drain(..2).next().unwrap();
-            let is_untyped =
-                tokens[0].starts_with("Type") || ["Label", "ExtInstImport", "DecorationGroup"].contains(&tokens[0]);
+            let is_untyped = tokens[0].starts_with("Type")
+                || ["Label", "ExtInstImport", "DecorationGroup", "String"].contains(&tokens[0]);
             tokens.insert(if is_untyped { 1 } else { 2 }, result);
         }
         let names = match tokens[0] {
