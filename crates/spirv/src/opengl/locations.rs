@@ -11,8 +11,8 @@ use alloc::vec::Vec;
 use spirv::StorageClass;
 use tepui_ir::{Stage, Width};
 
-/// The attributes that take location 0, which OpenGL's position has.
-const POSITION_NAMES: [&str; 2] = ["gl_Vertex", "piglit_vertex"];
+/// OpenGL gives this attribute location 0.
+const POSITION: &str = "gl_Vertex";
 
 /// The variables of one name at a boundary.
 struct Varying {
@@ -100,7 +100,7 @@ fn place(varyings: &mut [Varying], are_attributes: bool) {
     let run = |location: u32, span: u32| {
         u128::MAX.checked_shr(128 - span.min(128)).and_then(|ones| ones.checked_shl(location)).unwrap_or(0)
     };
-    let is_position = |varying: &Varying| are_attributes && POSITION_NAMES.contains(&varying.located.name.as_str());
+    let is_position = |varying: &Varying| are_attributes && varying.located.name == POSITION;
     varyings
         .sort_by_key(|varying| (varying.located.declared.is_none(), !is_position(varying), varying.located.declared));
     let mut taken = [0u128; 2];

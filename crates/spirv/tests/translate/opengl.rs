@@ -23,8 +23,9 @@ fn link(vertex: &str, fragment: &str) -> (Program, Vec<Shader>) {
 
 #[test]
 fn varyings_meet_by_name() {
-    let vertex = "in dvec4 wide; in vec4 piglit_vertex; out float a; out B { vec2 b; } x; layout(location = 0) out float fixed_one; out float c[2];
-        void main() { a = fixed_one = c[1] = float(wide.x); x.b = piglit_vertex.xy; }";
+    let vertex =
+        "in dvec4 wide; out float a; out B { vec2 b; } x; layout(location = 0) out float fixed_one; out float c[2];
+        void main() { a = fixed_one = c[1] = float(wide.x); x.b = gl_Vertex.xy; }";
     let fragment =
         "in float c[2]; in B { vec2 b; } y; in float a; out float color; void main() { color = c[1] + y.b.x + a; }";
     let (program, shaders) = link(vertex, fragment);
@@ -35,7 +36,7 @@ fn varyings_meet_by_name() {
     assert_eq!(written, slots(&shaders[1].inputs, ["a", "y", "c"]));
     assert!(!written.contains(&Slot::Location(0)));
     let attributes: Vec<_> = program.attributes.iter().map(|a| (a.name.as_str(), a.location, a.span)).collect();
-    assert_eq!(attributes, [("piglit_vertex", 0, 1), ("wide", 1, 2)]);
+    assert_eq!(attributes, [("gl_Vertex", 0, 1), ("wide", 1, 2)]);
 }
 
 #[test]
