@@ -1,6 +1,7 @@
 //! What an instruction can be. Each op's comment lists its operands in order.
 
 use crate::alu::AluOp;
+use crate::number::Width;
 use crate::shader::{LocalId, ResourceId};
 use crate::texture::Tex;
 
@@ -134,6 +135,13 @@ pub enum Space {
     Constant,
 }
 
+impl Space {
+    #[inline]
+    pub fn offset_width(self) -> Width {
+        if self == Self::Global { Width::W64 } else { Width::W32 }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     pub space: Space,
@@ -181,6 +189,13 @@ pub enum AtomicOp {
     FAdd,
     FMin,
     FMax,
+}
+
+impl AtomicOp {
+    /// The operand, and the comparand if it has one.
+    pub fn data_count(self) -> usize {
+        1 + usize::from(self == Self::CompareExchange)
+    }
 }
 
 /// Orders the named kinds of memory, then waits for the work group or patch if `execution` is set.

@@ -21,6 +21,7 @@ mod lines;
 mod memory;
 mod module;
 pub mod opengl;
+mod operands;
 mod ops;
 mod options;
 mod translator;

@@ -82,10 +82,6 @@ impl Builder {
         self.func.width(value)
     }
 
-    pub fn optimizes(&self) -> bool {
-        self.optimize
-    }
-
     /// False after a `Break` that is always taken, and in an arm that never is. Instructions are then dropped.
     #[inline]
     pub fn is_reachable(&self) -> bool {

@@ -113,7 +113,7 @@ impl Machine<'_> {
     ) -> Result<Components, Problem> {
         let data_count = match op {
             Op::ImageStore(_) => 4,
-            Op::ImageAtomic(_, op) => 1 + usize::from(op == AtomicOp::CompareExchange),
+            Op::ImageAtomic(_, op) => op.data_count(),
             _ => 0,
         };
         let (place, data) = args.split_at(args.len() - data_count);

@@ -102,13 +102,12 @@ impl Typed<'_> {
 
     fn check_memory(&self, op: Op, access: Access) -> Check {
         self.check_space(access.space)?;
-        let offset = if access.space == Space::Global { W64 } else { W32 };
-        let data = self.widths.strip_prefix(&[W32, offset]).ok_or(OPERANDS)?;
+        let data = self.widths.strip_prefix(&[W32, access.space.offset_width()]).ok_or(OPERANDS)?;
         let width = data.first().copied().unwrap_or(self.ty.width);
         require(width != W1 && data.iter().all(|&other| other == width), OPERANDS)?;
         let (operands, components, result) = match op {
             Op::Load(_) => (0, self.ty.components.into(), self.ty),
-            Op::Atomic(_, op) => (1 + usize::from(op == AtomicOp::CompareExchange), 1, width.into()),
+            Op::Atomic(_, op) => (op.data_count(), 1, width.into()),
             _ => (data.len(), data.len(), Type::VOID),
         };
         require(data.len() == operands, OPERANDS).and(require(self.ty == result, RESULT))?;
@@ -140,7 +139,7 @@ impl Typed<'_> {
         match op {
             Op::ImageLoad(_) => self.takes_words(place, Type::vector(W32, 4)),
             Op::ImageStore(_) => self.takes_words(place + 4, Type::VOID),
-            Op::ImageAtomic(_, op) => self.takes_words(place + 1 + usize::from(op == AtomicOp::CompareExchange), W32),
+            Op::ImageAtomic(_, op) => self.takes_words(place + op.data_count(), W32),
             _ => self.takes_words(1, Type::vector(W32, 4)),
         }
     }

@@ -43,15 +43,6 @@ impl Leaf {
             (!self.flags.contains(Flags::NO_PERSPECTIVE), request.map_or(declared, |request| request.0));
         (!is_flat).then_some(Interpolation { perspective, at })
     }
-
-    /// The op that changes the width of this kind of number.
-    fn resizing(&self) -> AluOp {
-        match self.number {
-            Number::Float => AluOp::FConvert,
-            Number::Sint => AluOp::IConvert,
-            _ => AluOp::UConvert,
-        }
-    }
 }
 
 impl Translator<'_> {
@@ -127,7 +118,7 @@ impl Translator<'_> {
             return self.b.alu(AluOp::Pack, words);
         }
         let word = word(0);
-        self.b.convert(leaf.resizing(), leaf.width, word)
+        self.b.convert(leaf.number.resizing(), leaf.width, word)
     }
 
     /// The components that an output's scalar becomes.
@@ -138,7 +129,7 @@ impl Translator<'_> {
             let low = self.b.convert(AluOp::UConvert, Width::W32, value);
             smallvec![(io(0), low), (io(1), self.b.alu(AluOp::UnpackHigh, [value]))]
         } else {
-            smallvec![(io(0), self.b.convert(leaf.resizing(), Width::W32, value))]
+            smallvec![(io(0), self.b.convert(leaf.number.resizing(), Width::W32, value))]
         }
     }
 

@@ -4,7 +4,8 @@ use super::{Offset, Pointer, Target};
 use crate::binary::{Operands, Operation};
 use crate::error::Result;
 use crate::module::{Class, Flags, Kind};
-use crate::translator::{Operand, Translator};
+use crate::operands::Operand;
+use crate::translator::Translator;
 use smallvec::SmallVec;
 use spirv::MemoryAccess;
 use tepui_ir::{Access, AluOp, Op, Space, Type, Value, Width};
@@ -37,7 +38,8 @@ struct Transfer {
     source: Option<usize>,
 }
 
-fn largest_power_dividing(number: u64) -> u32 {
+/// Up to 16, the largest alignment that the IR knows.
+pub(super) fn largest_power_dividing(number: u64) -> u32 {
     1 << (number | 16).trailing_zeros()
 }
 
@@ -198,7 +200,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn address(&mut self, access: Access, offset: Offset) -> Value {
-        self.byte_offset(offset, if access.space == Space::Global { Width::W64 } else { Width::W32 })
+        self.byte_offset(offset, access.space.offset_width())
     }
 
     fn load_vector(&mut self, access: Access, index: Value, offset: Offset, ty: Type) -> Value {

@@ -1,5 +1,6 @@
 //! Access chains: from a pointer to a whole, to a pointer to a part.
 
+use super::access::largest_power_dividing;
 use super::{Layout, Offset, Pointer, Target};
 use crate::binary::Operation;
 use crate::error::Result;
@@ -176,7 +177,7 @@ impl Translator<'_> {
         }
         let is_global = matches!(pointer.target, Target::Memory { access: Access { space: Space::Global, .. }, .. });
         let index = self.b.convert(AluOp::IConvert, if is_global { Width::W64 } else { Width::W32 }, index);
-        let (step, known) = (1 << (stride | 16).trailing_zeros(), offset.dynamic);
+        let (step, known) = (largest_power_dividing(stride.into()), offset.dynamic);
         offset.step = if known.is_some() { offset.step.min(step) } else { step };
         offset.dynamic = Some(match known {
             Some(known) => self.multiply_add(index, stride.into(), known),

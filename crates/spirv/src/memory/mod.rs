@@ -16,7 +16,8 @@ pub use variables::Variable;
 
 use crate::error::Result;
 use crate::module::{Class, Id, Kind, MatrixLayout, TypeId};
-use crate::translator::{Operand, Translator};
+use crate::operands::Operand;
+use crate::translator::Translator;
 use alloc::vec::Vec;
 use tepui_ir::{Access, AluOp, Image, ResourceId, Space, Value, Var, Width};
 

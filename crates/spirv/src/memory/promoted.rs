@@ -4,7 +4,8 @@ use super::{Offset, Pointer};
 use crate::binary::Operation;
 use crate::error::Result;
 use crate::module::{Number, TypeId};
-use crate::translator::{Operand, Translator};
+use crate::operands::Operand;
+use crate::translator::Translator;
 use tepui_ir::{AluOp, Value, Var, Width};
 
 #[derive(Clone, Copy, Default)]

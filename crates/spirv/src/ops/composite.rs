@@ -4,7 +4,8 @@ use crate::binary::Operation;
 use crate::error::Result;
 use crate::memory::{NON_UNIFORM_HANDLE, Offset};
 use crate::module::{Class, Flags, Kind, Number, TypeId};
-use crate::translator::{Operand, Translator};
+use crate::operands::Operand;
+use crate::translator::Translator;
 use smallvec::SmallVec;
 use tepui_ir::{AluOp, Value};
 

@@ -3,7 +3,8 @@
 use crate::binary::Operation;
 use crate::error::Result;
 use crate::module::{Class, Number, Type};
-use crate::translator::{Translator, Vector};
+use crate::operands::Vector;
+use crate::translator::Translator;
 use smallvec::SmallVec;
 use spirv::{FPRoundingMode, Op};
 use tepui_ir::{AluOp, Value, Width, derived};

@@ -1,6 +1,6 @@
 //! The functions of GLSL that take vectors as directions.
 
-use crate::translator::Vector;
+use crate::operands::Vector;
 use tepui_ir::AluOp::*;
 use tepui_ir::derived::{dot, fsub, mul_add, one_minus_square, with_float};
 use tepui_ir::{Builder, Value};

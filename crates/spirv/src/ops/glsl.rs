@@ -1,11 +1,12 @@
 //! The extended instruction set `GLSL.std.450`.
 
-use super::arithmetic::Of::{Floats, Integers, ShortFloats};
+use super::components::Of::{Floats, Integers, ShortFloats};
 use super::geometric;
 use crate::binary::{Operands, Operation};
 use crate::error::Result;
 use crate::module::Number;
-use crate::translator::{Operand, Translator, Vector};
+use crate::operands::{Operand, Vector};
+use crate::translator::Translator;
 use core::f64::consts::PI;
 use smallvec::SmallVec;
 use spirv::GlslStd450Op::{self as Glsl, *};

@@ -4,7 +4,8 @@ use crate::binary::{Operands, Operation};
 use crate::error::Result;
 use crate::memory::{NON_UNIFORM_HANDLE, Pointer, Target};
 use crate::module::{Class, Flags, Number};
-use crate::translator::{Operand, Translator, Vector};
+use crate::operands::{Operand, Vector};
+use crate::translator::Translator;
 use smallvec::{SmallVec, smallvec};
 use spirv::{ImageOperands, Op};
 use tepui_ir::Width::W32;
@@ -205,14 +206,9 @@ impl Translator<'_> {
         let ([image, coordinates, texel], extras) = (operands.first()?, Extras::read(operands.from(3))?);
         let (handle, texel) = (self.handle(image)?, self.vector(texel)?);
         let mut args = self.texel_place(&handle, coordinates, extras.sample)?;
-        let op = match texel.number {
-            Number::Float => AluOp::FConvert,
-            Number::Sint => AluOp::IConvert,
-            Number::Uint | Number::Bool => AluOp::UConvert,
-        };
         for index in 0..4 {
             args.push(match texel.get(index) {
-                Some(&component) => self.b.convert(op, W32, component),
+                Some(&component) => self.b.convert(texel.number.resizing(), W32, component),
                 None => self.b.u32(0),
             });
         }

@@ -1,6 +1,7 @@
 //! The instructions inside a block, by subject.
 
 mod arithmetic;
+mod components;
 mod composite;
 mod convert;
 mod geometric;
@@ -16,7 +17,8 @@ pub use matrix::transposed;
 use crate::binary::{Instruction, Operation};
 use crate::error::Result;
 use crate::module::{Flags, InstructionSet, Number};
-use crate::translator::{Translator, Vector};
+use crate::operands::Vector;
+use crate::translator::Translator;
 use spirv::Op;
 use tepui_ir::{Stage, SystemValue, Width};
 

@@ -1,6 +1,6 @@
 //! The extended instruction set `SPV_AMD_shader_trinary_minmax`.
 
-use super::arithmetic::Of::{Floats, Integers};
+use super::components::Of::{Floats, Integers};
 use crate::binary::{Operands, Operation};
 use crate::error::Result;
 use crate::translator::Translator;
