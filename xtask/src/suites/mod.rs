@@ -4,6 +4,8 @@ mod captures;
 mod corpus;
 mod embedding;
 mod instructions;
+mod lines;
+mod page;
 pub mod piglit;
 pub mod random;
 mod recompiled;
@@ -49,6 +51,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("tgsi-tokens", tgsi::tokens),
     ("tgsi-piglit", tgsi::piglit),
     ("virgl", virgl::run),
+    ("source-lines", lines::run),
+    ("page", page::run),
     ("freestanding", embedding::freestanding),
     ("c-library", embedding::c_library),
 ];
