@@ -2,6 +2,7 @@
 
 mod bench;
 mod context;
+mod memory_image;
 mod seeds;
 mod simulator;
 mod suites;

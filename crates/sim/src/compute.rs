@@ -72,7 +72,7 @@ impl Compute {
         let workspace = || ((0..dispatch.threads).map(|_| Thread::new()).collect::<Vec<_>>(), Group::default());
         gpu.spread(
             groups.div_ceil(per_job),
-            !dispatch.shader.program.has_atomics,
+            dispatch.shader.program.is_order_free,
             workspace,
             |(threads, group), job| {
                 let mut stats = Stats::default();

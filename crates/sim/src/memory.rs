@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use crate::fault::{Result, ensure};
-use crate::word::{Word, low_bits};
+use crate::word::{LANES, Lanes, Word, low_bits, ones};
 
 const ADDRESS_MASK: u64 = (1 << 48) - 1;
 const PAGE_BYTES: usize = 4096;
@@ -184,6 +184,23 @@ impl Memory {
     #[inline(always)]
     pub(crate) fn load(&self, address: u64, bytes: u32) -> Word {
         if bytes == 4 && address.is_multiple_of(4) { self.word(address) } else { self.load_part(address, bytes) }
+    }
+
+    /// Loads for each lane in `mask`, `offset` bytes after its address. Neighbours mostly share a page.
+    #[inline(always)]
+    pub(crate) fn gather(&self, addresses: &[u64; LANES], offset: u64, bytes: u32, mask: u32, words: &mut Lanes) {
+        let (mut number, mut page) = (u64::MAX, None);
+        for lane in ones(mask & low_bits(LANES as u32)) {
+            let address = addresses[lane] + offset;
+            if bytes != 4 || !address.is_multiple_of(4) {
+                words.set(lane, self.load_part(address, bytes));
+                continue;
+            }
+            if address / PAGE_BYTES as u64 != number {
+                (number, page) = (address / PAGE_BYTES as u64, self.page(address));
+            }
+            words.set(lane, page.map_or(Word::ZERO, |page| page.get(word_index(address))));
+        }
     }
 
     fn load_part(&self, address: u64, bytes: u32) -> Word {

@@ -6,7 +6,7 @@ use tepui_isa::state::{Channel, Format, Numeric};
 use crate::Memory;
 use crate::eu::saturate;
 use crate::fault::Result;
-use crate::word::{LANES, Lanes, Word, low_bits, ones, sign_extend, vectorized};
+use crate::word::{LANES, Lanes, Word, low_bits, sign_extend, vectorized};
 
 /// Red, green, blue and alpha.
 pub(crate) type Texel = [Word; 4];
@@ -35,10 +35,10 @@ macro_rules! with_constant {
         with_constant!(@ ($kind, $size), $numeric, $width, $body, (Numeric::Unorm, 8), (Numeric::Float, 32))
     };
     (@ $actual:expr, $numeric:ident, $width:ident, $body:expr, $($usual:expr),*) => {
-        vectorized(#[inline(always)] || match $actual {
+        match $actual {
             $(actual if actual == $usual => { let ($numeric, $width) = $usual; $body })*
             ($numeric, $width) => $body,
-        })
+        }
     };
 }
 
@@ -123,28 +123,40 @@ impl Codec {
         for (index, channel) in channels.iter().enumerate() {
             let Some((word, shift, width)) = self.field(index) else { continue };
             let (word, mask) = (&mut packed[word], low_bits(width) << shift);
-            with_constant!(self.numeric_of(index), width, |numeric, width| for lane in 0..LANES {
-                let field = Word::known(compress(numeric, channel.bits[lane], width) << shift);
-                word.set(lane, word.get(lane).merge(field.tainted(channel.unknown[lane]), mask));
-            });
+            vectorized(
+                #[inline(always)]
+                || {
+                    with_constant!(self.numeric_of(index), width, |numeric, width| for lane in 0..LANES {
+                        let field = Word::known(compress(numeric, channel.bits[lane], width) << shift);
+                        word.set(lane, word.get(lane).merge(field.tainted(channel.unknown[lane]), mask));
+                    })
+                },
+            );
         }
     }
 
     /// Loads the texel at each lane's address, for the lanes in `mask`. The others read as zero bytes.
-    pub fn load_lanes(&self, memory: &Memory, addresses: &[u64; LANES], mask: u32) -> [Lanes; 4] {
-        let mut packed = [Lanes::ZERO; 4];
-        for (word, (offset, bytes)) in packed.iter_mut().zip(self.pieces()) {
-            ones(mask).for_each(|lane| word.set(lane, memory.load(addresses[lane] + offset, bytes)));
-        }
-        let mut channels = [Lanes::ZERO, Lanes::ZERO, Lanes::ZERO, Lanes::splat(self.one())];
-        for (index, channel) in channels.iter_mut().enumerate() {
-            let Some((word, shift, width)) = self.field(index) else { continue };
-            with_constant!(self.numeric_of(index), width, |numeric, width| for lane in 0..LANES {
-                let field = packed[word].get(lane).map(|bits| bits >> shift & low_bits(width));
-                channel.set(lane, Word::known(expand(numeric, field.bits, width)).tainted(field.unknown));
-            });
-        }
-        channels
+    pub fn load_lanes(&self, memory: &Memory, addresses: &[u64; LANES], mask: u32, channels: &mut [Lanes; 4]) {
+        vectorized(
+            #[inline(always)]
+            || {
+                let (mut packed, mut loaded) = (Lanes::ZERO, None);
+                for (index, channel) in channels.iter_mut().enumerate() {
+                    let Some((word, shift, width)) = self.field(index) else {
+                        *channel = Lanes::splat(if index == 3 { self.one() } else { Word::ZERO });
+                        continue;
+                    };
+                    if loaded.replace(word) != Some(word) {
+                        let offset = 4 * word as u32;
+                        memory.gather(addresses, offset.into(), (self.bytes - offset).min(4), mask, &mut packed);
+                    }
+                    with_constant!(self.numeric_of(index), width, |numeric, width| *channel = Lanes::from_fn(|lane| {
+                        let field = packed.get(lane).map(|bits| bits >> shift & low_bits(width));
+                        Word::known(expand(numeric, field.bits, width)).tainted(field.unknown)
+                    }));
+                }
+            },
+        );
     }
 
     #[inline(always)]

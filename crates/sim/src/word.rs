@@ -113,6 +113,12 @@ pub const fn sign_extend(bits: u32, width: u32) -> i32 {
     (bits << (32 - width)) as i32 >> (32 - width)
 }
 
+/// A bit for each lane of which `holds` is true.
+#[inline(always)]
+pub fn mask_of(holds: impl Fn(usize) -> bool) -> u32 {
+    each_lane(|lane| all_if(holds(lane)) & 1 << lane).iter().fold(0, |mask, bit| mask | bit)
+}
+
 /// The positions of the set bits, lowest first.
 #[inline(always)]
 pub fn ones(mut mask: u32) -> impl Iterator<Item = usize> {

@@ -31,6 +31,10 @@ const TARGET_SUITES: &[(&str, Suite)] = &[
     ("corpus-runs", corpus::runs),
     ("random-programs", random::sample),
     ("our-kernels", instructions::our_kernels),
+    ("compute-captures", captures::compute),
+    ("graphics-captures", captures::graphics),
+    ("damaged-captures", captures::damaged),
+    ("recompiled-captures", recompiled::run),
     ("compute-scripts", scripts::compute),
     ("graphics-scripts", scripts::graphics),
     ("half-scripts", scripts::half),
@@ -43,10 +47,7 @@ const SAMPLING: usize = 6;
 
 const SUITES: &[(&str, Suite)] = &[
     ("regions", instructions::regions),
-    ("compute-captures", captures::compute),
-    ("graphics-captures", captures::graphics),
-    ("damaged-captures", captures::damaged),
-    ("recompiled-captures", recompiled::run),
+    ("weakened-captures", captures::weakened),
     ("tgsi-shaders", tgsi::shaders),
     ("tgsi-tokens", tgsi::tokens),
     ("tgsi-piglit", tgsi::piglit),

@@ -26,25 +26,28 @@ pub(super) enum Step {
 }
 
 pub struct Program {
+    target: Target,
     pub(super) kernel: Kernel,
     pub(super) steps: Vec<Step>,
     /// For each step, on targets with a software scoreboard.
     pub(super) dependencies: Vec<Dependencies>,
-    /// Whether results may depend on the order of threads.
-    pub has_atomics: bool,
+    /// Whether its atomics give the same results in any order of work groups or pixels.
+    pub is_order_free: bool,
 }
 
 impl Program {
     pub fn load(target: Target, memory: &Memory, address: u64) -> Result<Self> {
         let kernel = fetch(target, memory, address)?;
         tepui_isa::check_kernel(target, &kernel)
-            .map_err(|broken| locate(&kernel, broken.index, fault!("{}", broken.error)))?;
-        let step = |index| lower(target, &kernel, index).map_err(|fault| locate(&kernel, index, fault));
+            .map_err(|broken| locate(target, &kernel, broken.index, fault!("{}", broken.error)))?;
+        let step = |index| lower(target, &kernel, index).map_err(|fault| locate(target, &kernel, index, fault));
         let steps = (0..kernel.insts.len()).map(step).collect::<Result<Vec<_>>>()?;
-        let has_atomics = steps.iter().any(|step| matches!(step, Step::Send(send) if send.may_be_atomic()));
+        let sends = steps.iter().filter_map(|step| if let Step::Send(send) = step { Some(send) } else { None });
+        let atomics: Vec<_> = sends.filter(|send| send.may_be_atomic()).collect();
+        let is_order_free = atomics.iter().all(|send| send.commutes(atomics[0]));
         let tracked = kernel.insts.iter().filter(|_| target.has_software_scoreboard());
         let dependencies = tracked.map(Dependencies::of).collect();
-        Ok(Self { kernel, steps, dependencies, has_atomics })
+        Ok(Self { target, kernel, steps, dependencies, is_order_free })
     }
 
     /// In instructions.
@@ -52,19 +55,23 @@ impl Program {
         self.steps.len()
     }
 
-    pub(super) fn inst(&self, index: usize) -> &Inst {
-        &self.kernel.insts[index]
+    pub(super) fn text(&self, index: usize) -> String {
+        self.kernel.insts[index].text(self.target)
     }
 
     /// Names instruction `index` as the place of `fault`.
     pub fn locate(&self, index: usize, fault: Fault) -> Fault {
-        locate(&self.kernel, index, fault)
+        locate(self.target, &self.kernel, index, fault)
     }
 }
 
-fn locate(kernel: &Kernel, index: usize, fault: Fault) -> Fault {
+fn locate(target: Target, kernel: &Kernel, index: usize, fault: Fault) -> Fault {
     let index = index.min(kernel.insts.len() - 1);
-    fault.within(format_args!("instruction {index} (byte {:#x}): {}", kernel.offsets[index], kernel.insts[index]))
+    fault.within(format_args!(
+        "instruction {index} (byte {:#x}): {}",
+        kernel.offsets[index],
+        kernel.insts[index].text(target)
+    ))
 }
 
 /// Nothing says how long a kernel is. It ends at the first end of thread that no jump passes.

@@ -196,7 +196,9 @@ pub fn issue(thread: &mut Thread, program: &Program, index: usize) -> Result {
 fn resolve(thread: &Thread, program: &Program, index: usize) -> Access {
     let mut access = program.dependencies[index].access;
     match &program.steps[index] {
-        Step::Send(send) => Access::of_send(program.inst(index), send.lengths(&thread.registers).unwrap_or_default()),
+        Step::Send(send) => {
+            Access::of_send(&program.kernel.insts[index], send.lengths(&thread.registers).unwrap_or_default())
+        }
         Step::Exact(exact) => {
             let [read, written] = exact.addressed(thread);
             (access.reads.grf, access.writes.grf) = (access.reads.grf | read, access.writes.grf | written);
@@ -223,7 +225,7 @@ impl Hazard {
         fault!(
             "scoreboard: {register} is {ours} here, and instruction {index} may not have {theirs} it yet; \
              it needs {{{needed}}}{place}\n  after instruction {index}: {}",
-            program.inst(index)
+            program.text(index)
         )
     }
 }

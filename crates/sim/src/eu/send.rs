@@ -1,6 +1,6 @@
 //! The send instruction: finds the descriptors and the registers, and calls a shared function.
 
-use tepui_isa::message::{Kind, Lengths, Message};
+use tepui_isa::message::{AtomicOp, Kind, Lengths, Message};
 use tepui_isa::{Desc, GRF_COUNT, Inst, Reg, SendInfo, Sfid, Target};
 
 use super::gate::Gate;
@@ -36,13 +36,29 @@ impl Send {
         self.info.eot
     }
 
-    pub fn may_be_atomic(&self) -> bool {
-        match self.route.map(|route| route.message.kind) {
-            Some(kind) => {
-                matches!(kind, Kind::UntypedAtomic { .. } | Kind::TypedAtomic { .. } | Kind::A64Atomic { .. })
-            }
-            None => self.info.sfid == Sfid::DataCache1,
+    /// Whether two atomics leave the same result in either order, and neither thread can tell which came first.
+    pub fn commutes(&self, other: &Self) -> bool {
+        use AtomicOp::*;
+        match [self, other].map(Self::blind_atomic) {
+            [Some(Add | Sub | Inc | Dec), Some(Add | Sub | Inc | Dec)] => true,
+            [Some(op @ (And | Or | Xor | IMin | IMax | UMin | UMax)), Some(other)] => op == other,
+            _ => false,
         }
+    }
+
+    /// The operation of a 32-bit atomic that returns nothing.
+    fn blind_atomic(&self) -> Option<AtomicOp> {
+        match self.route?.message.kind {
+            Kind::UntypedAtomic { op, returns: false, .. }
+            | Kind::TypedAtomic { op, returns: false, .. }
+            | Kind::A64Atomic { op, returns: false, wide: false, .. } => Some(op),
+            _ => None,
+        }
+    }
+
+    /// On memory that other work groups see.
+    pub fn may_be_atomic(&self) -> bool {
+        self.route.map_or(self.info.sfid == Sfid::DataCache1, |route| route.is_global_atomic())
     }
 
     /// Unless a descriptor is undefined.

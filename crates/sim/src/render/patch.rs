@@ -72,6 +72,7 @@ impl<'a> PatchStages<'a> {
         let (machine, by_lane) = (launcher.gpu.target().machine(), hs.dispatch_mode == HullDispatch::EightPatches);
         let mut entries = Entries::default();
         entries.barrier = Some(BARRIER_ID << 24 | 1 << 15 | (hs.instance_count + 1) << machine.control_count_shift);
+        // Mesa works round the erratum by reading the levels back, with no barrier after their last write.
         entries.zeroed_words = if machine.quad_level_erratum { HEADER_WORDS } else { 0 };
         let outputs: Vec<_> = inputs.iter().map(|_| Word::known(entries.output(launcher.entry_words))).collect();
         let mut lend =

@@ -1,4 +1,4 @@
-//! The atomic operations. Kernels that have any run on one core, so nothing here needs to be atomic on the host.
+//! The atomic operations. Their messages take turns, so nothing here needs to be atomic on the host.
 
 use tepui_isa::message::AtomicOp;
 

@@ -1,6 +1,6 @@
 //! One message in flight: the registers that it sends, and those that it gets back.
 
-use tepui_isa::message::{Kind, Message};
+use tepui_isa::message::{Kind, Message, SURFACE_SHARED};
 
 use crate::eu::Registers;
 use crate::fault::{Result, ensure, fault};
@@ -20,6 +20,14 @@ impl Route {
     /// The registers sent, with the header.
     fn sent(&self) -> usize {
         usize::from(self.message.lengths.payload + self.message.lengths.second)
+    }
+
+    /// Whether it is an atomic on memory that other work groups see.
+    pub fn is_global_atomic(&self) -> bool {
+        match self.message.kind {
+            Kind::UntypedAtomic { surface, .. } => surface != SURFACE_SHARED,
+            kind => matches!(kind, Kind::TypedAtomic { .. } | Kind::A64Atomic { .. }),
+        }
     }
 
     /// What can be checked without a thread, for a send of `exec_size` lanes.
@@ -108,7 +116,7 @@ impl Call<'_> {
     }
 
     /// A dword for each lane, from `register` and, for lanes 8 to 15, the next.
-    #[inline]
+    #[inline(always)]
     pub fn vector(&self, register: usize) -> Lanes {
         let Some(low) = self.locate(register) else { return Lanes::UNDEFINED };
         self.registers.halves(low, self.locate(register + 1).unwrap_or(low))

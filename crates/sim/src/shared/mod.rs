@@ -46,6 +46,7 @@ pub trait Host {
 }
 
 pub fn serve(call: &mut Call, resources: &Resources, scratch: &mut LocalMemory, host: &mut dyn Host) -> Result {
+    let _alone = call.route.is_global_atomic().then(|| resources.atomics.lock());
     match call.kind() {
         Kind::Sample { .. } => sampler::serve(call, resources),
         Kind::Typed { .. } | Kind::TypedAtomic { .. } => typed::serve(call, resources),

@@ -1,6 +1,6 @@
 //! The surfaces and samplers of one stage, each unpacked when it is first used.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use tepui_isa::Target;
 use tepui_isa::state::{RenderSurfaceState, SamplerState};
@@ -21,6 +21,8 @@ const SAMPLER_BYTES: u64 = 4 * SamplerState::LENGTH as u64;
 pub struct Resources<'a> {
     pub memory: &'a Memory,
     pub target: Target,
+    /// Held during an atomic message.
+    pub atomics: Mutex<()>,
     bases: Bases,
     binding_table: u64,
     sampler_table: u64,
@@ -42,6 +44,7 @@ impl<'a> Resources<'a> {
         Self {
             memory: gpu.memory,
             target: gpu.target(),
+            atomics: Mutex::default(),
             bases: gpu.bases,
             binding_table: state.binding_table,
             sampler_table: state.samplers,

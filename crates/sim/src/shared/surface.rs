@@ -25,6 +25,13 @@ pub struct Level {
     slice_steps: [u64; 2],
 }
 
+impl Level {
+    #[inline(always)]
+    pub fn contains(&self, [x, y, z]: [u32; 3]) -> bool {
+        (x < self.size[0]) & (y < self.size[1]) & (z < self.size[2])
+    }
+}
+
 pub struct Surface {
     pub state: RenderSurfaceState,
     pub codec: Codec,
@@ -167,11 +174,20 @@ impl Surface {
     /// The address of a texel, if it is inside the level. Each sample has a slice of its own.
     #[inline]
     pub fn address(&self, level: &Level, [x, y, z]: [u32; 3], sample: u32) -> Option<u64> {
-        let inside = x < level.size[0] && y < level.size[1] && z < level.size[2] && sample < self.samples;
-        let [x, y, slice] = [x, y, z.wrapping_mul(self.samples).wrapping_add(sample)].map(u64::from);
+        let inside = level.contains([x, y, z]) && sample < self.samples;
+        inside.then(|| self.slice_address(level, z * self.samples + sample) + self.offset(0, x) + self.offset(1, y))
+    }
+
+    #[inline(always)]
+    pub fn slice_address(&self, level: &Level, slice: u32) -> u64 {
         let (row, [beside, under]) = (slice >> level.across, level.slice_steps);
-        let start = || level.address + (slice - (row << level.across)) * beside + row * under;
-        inside.then(|| start() + x * self.steps[0] + y * self.steps[1])
+        level.address + u64::from(slice - (row << level.across)) * beside + u64::from(row) * under
+    }
+
+    /// The bytes to texel `index` along x or y.
+    #[inline(always)]
+    pub fn offset(&self, axis: usize, index: u32) -> u64 {
+        u64::from(index) * u64::from(self.steps[axis] as u32)
     }
 
     /// The texel at `address`, or without one what a read outside the surface gives.

@@ -24,6 +24,7 @@ pub fn serve(call: &mut Call, resources: &Resources) -> Result {
     );
     let (first, data) = (usize::from(call.has_header()), call.sent().saturating_sub(data as usize));
     ensure!((first + 1..=first + MAX_COORDINATES).contains(&data), "the message's length leaves no 1 to 4 coordinates");
+    ensure!(call.has_header() || !resources.target.machine().typed_headers, "a typed message needs a header");
     let mut lanes = call.lanes;
     if call.has_header() {
         lanes &= call.header(7, 0xffff, "pixel mask")? >> if high { 8 } else { 0 };

@@ -1,9 +1,10 @@
 //! A compute dispatch around a piece of assembly.
 
+use tepui_isa::Target;
 use tepui_isa::message::Kind;
 use tepui_isa::state::*;
 
-use crate::image::{BINDING_TABLE, Image, OUTPUT, send, surface};
+use crate::image::{BINDING_TABLE, Image, OUTPUT, send_inst, surface};
 
 /// The body starts with the thread's number in `r1.0`, `inputs` from `r2` on, and the lane's number in `r20` and `r21`.
 /// What it leaves in `r10` goes to the output, eight dwords for each thread. Surface 0 is that buffer.
@@ -13,6 +14,7 @@ pub struct Dispatch {
     pub inputs: Vec<u32>,
     /// Besides the first.
     pub more_threads: u32,
+    pub more_groups: u32,
     pub simd: SimdSize,
     pub surfaces: Vec<RenderSurfaceState>,
     pub sampler: SamplerState,
@@ -24,16 +26,26 @@ pub fn kernel(body: &str) -> Image {
     Dispatch { body: body.into(), ..Default::default() }.build()
 }
 
+pub fn kernel_on(target: Target, body: &str) -> Image {
+    Dispatch { body: body.into(), image: Image { target, ..Image::default() }, ..Default::default() }.build()
+}
+
 impl Dispatch {
     fn text(&self) -> String {
-        let store = send(8, Kind::Untyped { surface: 0, write: true, simd: 8, channels: 1 }, false, (0, 0), (100, 2));
-        let end = send(8, Kind::EndThread, false, (0, 0), (127, 1));
+        let store =
+            send_inst(8, Kind::Untyped { surface: 0, write: true, simd: 8, channels: 1 }, false, (0, 0), (100, 2));
+        let end = send_inst(8, Kind::EndThread, false, (0, 0), (127, 1));
+        let [store, end] = [store, end].map(|inst| inst.text(self.image.target));
+        let annotate = |text| if self.image.target.has_software_scoreboard() { text } else { "" };
+        let (after, token, idle) = (annotate("{@1}"), annotate("{@1,$15}"), annotate("(W) sync.nop null {@1}"));
         format!(
-            "(W) mov (8) r22:uw 0x76543210:v; (W) mov (8) r20:d r22:uw; (W) add (8) r21:d r20:d 8:d
+            "(W) mov (8) r22:uw 0x76543210:v; (W) mov (8) r20:d r22:uw {after}; (W) add (8) r21:d r20:d 8:d {after}
+             {idle}
              {}
-             (W) shl (1) r99:d r1<0;1,0>:d 3:d; add (8) r100:d r20:d r99<0;1,0>:d; shl (8) r100:d r100:d 2:d
-             mov (8) r101:ud r10:ud; {store}
-             (W) mov (8) r127:ud r0:ud; (W) {end}",
+             (W) shl (1) r99:d r1<0;1,0>:d 3:d; add (8) r100:d r20:d r99<0;1,0>:d {after}
+             shl (8) r100:d r100:d 2:d {after}; mov (8) r101:ud r10:ud; {store} {token}
+             (W) mov (8) r127:ud r0:ud; {idle}
+             (W) {end}",
             self.body
         )
     }
@@ -70,7 +82,7 @@ impl Dispatch {
         let walker = GpgpuWalker {
             simd_size: self.simd,
             thread_width_counter_maximum: self.more_threads,
-            thread_group_id_x_dimension: 1,
+            thread_group_id_x_dimension: 1 + self.more_groups,
             thread_group_id_y_dimension: 1,
             thread_group_id_z_dimension: 1,
             right_execution_mask: u32::MAX,

@@ -76,9 +76,13 @@ impl Image {
 
 /// The text of a send. `response` and `payload` are a register and a length; a header counts as payload.
 pub fn send(lanes: u8, kind: Kind, header: bool, response: (u8, u8), payload: (u8, u8)) -> String {
+    send_inst(lanes, kind, header, response, payload).to_string()
+}
+
+pub fn send_inst(lanes: u8, kind: Kind, header: bool, response: (u8, u8), payload: (u8, u8)) -> Inst {
     let dst = if response.1 == 0 { Dst::NULL } else { Dst::grf(response.0, 0, Type::UD, 1) };
     let info = Message::new(kind, header, payload.1, 0, response.1).send_info(payload.0 >= 112);
-    Inst::send(lanes, dst, payload.0, None, info).to_string()
+    Inst::send(lanes, dst, payload.0, None, info)
 }
 
 pub fn surface(

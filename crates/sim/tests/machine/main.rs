@@ -9,3 +9,5 @@ mod flow;
 mod image;
 mod memory;
 mod sampling;
+mod scoreboard;
+mod targets;

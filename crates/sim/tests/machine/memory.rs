@@ -2,7 +2,7 @@
 
 use tepui_isa::message::*;
 
-use crate::dispatch::kernel;
+use crate::dispatch::{Dispatch, kernel};
 use crate::image::{OUTPUT, send};
 
 const LOW_LANES: &str = "cmp (8) (lt)f0.0 null:d r20:d 2:d";
@@ -69,4 +69,11 @@ fn wide_atomics_carry_from_lane_to_lane() {
     let body =
         format!("mov (8) r30:uq {address}:uq; mov (8) r32:uq 0x80000000:uq; {add}; mov (8) r10:ud r40.1<8;4,2>:ud");
     assert_eq!(kernel(&body).integers(8), [0, 0, 1, 1, 2, 2, 3, 3]);
+}
+
+#[test]
+fn atomics_from_work_groups_on_all_cores_add_up() {
+    let increment = Kind::UntypedAtomic { surface: 0, simd: 8, op: AtomicOp::Inc, returns: false };
+    let body = format!("mov (8) r10:d 32:d; {}", send(8, increment, false, (0, 0), (10, 1)));
+    assert_eq!(Dispatch { body, more_groups: 9999, ..Default::default() }.build().integers(9)[8], 80_000);
 }

@@ -1,9 +1,9 @@
 //! Reads back from a capture what the application had asked of Mesa.
 
+use crate::memory_image::{ADDRESS_MASK, MemoryImage};
 use anyhow::{Context as _, Result, bail, ensure};
 use serde::Deserialize;
 use std::collections::BTreeMap;
-use std::ops::Range;
 use tepui_driver::{Bindings, Buffer, Framebuffer, Indices, Memory, Resource, Sampler, VertexAttribute};
 use tepui_intel::Descriptor;
 use tepui_isa::Target;
@@ -11,59 +11,7 @@ use tepui_isa::state::*;
 
 /// Only its captures are read back.
 const TARGET: Target = Target::Skl;
-const ADDRESS_MASK: u64 = (1 << 48) - 1;
 const PUSH_CONSTANT_BYTES: usize = 128;
-
-/// A `memory.bin`. Each write adds a record, and later records win.
-pub struct MemoryImage {
-    file: Vec<u8>,
-    /// The address of each, and where its bytes are in the file.
-    records: Vec<(u64, Range<usize>)>,
-}
-
-fn number(file: &[u8], offset: usize) -> Result<u64> {
-    Ok(u64::from_le_bytes(*file.get(offset..).and_then(<[u8]>::first_chunk).context("memory.bin is cut short")?))
-}
-
-impl MemoryImage {
-    pub fn new(file: Vec<u8>) -> Result<Self> {
-        let (mut records, mut offset) = (Vec::new(), 16);
-        while offset < file.len() {
-            let end = offset + 16 + number(&file, offset + 8)? as usize;
-            records.push((number(&file, offset)? & ADDRESS_MASK, offset + 16..end));
-            offset = end;
-        }
-        Ok(Self { file, records })
-    }
-
-    pub fn starting_at(mut self, batch: u64) -> Vec<u8> {
-        self.file[8..16].copy_from_slice(&batch.to_le_bytes());
-        self.file
-    }
-
-    fn words(&self, address: u64, count: usize) -> Vec<u32> {
-        let mut words = vec![[0; 4]; count];
-        self.read(address, words.as_flattened_mut());
-        words.into_iter().map(u32::from_le_bytes).collect()
-    }
-}
-
-impl Memory for MemoryImage {
-    fn read(&self, address: u64, bytes: &mut [u8]) {
-        for (byte, address) in bytes.iter_mut().zip(address & ADDRESS_MASK..) {
-            let mut records = self.records.iter().rev();
-            let held =
-                records.find_map(|(start, place)| self.file[place.clone()].get(address.checked_sub(*start)? as usize));
-            *byte = held.copied().unwrap_or(0);
-        }
-    }
-
-    fn write(&mut self, address: u64, bytes: &[u8]) {
-        self.file.extend([address, bytes.len() as u64].map(u64::to_le_bytes).as_flattened());
-        self.records.push((address, self.file.len()..self.file.len() + bytes.len()));
-        self.file.extend(bytes);
-    }
-}
 
 #[derive(Deserialize)]
 struct Description {
@@ -145,7 +93,7 @@ impl Capture {
 
 impl<'a> Commands<'a> {
     fn new(memory: &'a MemoryImage) -> Result<Self> {
-        let (mut address, mut packets) = (number(&memory.file, 8)?, Vec::new());
+        let (mut address, mut packets) = (memory.batch()?, Vec::new());
         loop {
             let header = memory.words(address, 1)[0];
             if packet_opcode(header) == MiBatchBufferEnd::OPCODE {

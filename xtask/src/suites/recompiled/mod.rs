@@ -1,13 +1,15 @@
 //! The captures that have GLSL and no script, with our kernels and state in place of Mesa's.
 //!
 //! Our driver adds a command buffer to the capture's memory, and `tepui replay` checks the capture's own results.
+//! Skylake's captures serve every target: their surfaces are valid on all.
 
 mod mesa;
 
 use crate::context::{Context, output};
+use crate::memory_image::MemoryImage;
 use crate::tally::Tally;
 use anyhow::{Context as _, Result};
-use mesa::{Capture, MemoryImage, Work};
+use mesa::{Capture, Work};
 use std::fs;
 use std::path::{Path, PathBuf};
 use tepui_driver::{Convention, Draw, Heap, Pipeline, RenderState};
@@ -37,8 +39,10 @@ pub fn run(context: &Context) -> Result<Tally> {
         for entry in fs::read_dir(context.shared.join(group))? {
             let folder = entry?.path();
             let shaders = shaders(&folder)?;
-            for (mode, optimize, simd) in MODES.into_iter().filter(|_| !shaders.is_empty()) {
-                let options = Options { optimize, simd, verify: true, ..Options::default() };
+            for (mode, optimize, simd) in
+                MODES.into_iter().step_by(context.every.min(2)).filter(|_| !shaders.is_empty())
+            {
+                let options = Options { target: context.target, optimize, simd, verify: true, ..Options::default() };
                 tally = tally
                     + Tally::of_case(
                         format_args!("{} ({mode})", folder.display()),
@@ -101,6 +105,8 @@ fn check(context: &Context, folder: &Path, shaders: &[(Stage, String)], mut opti
     };
     let scratch = context.scratch.path();
     fs::write(scratch.join("memory.bin"), memory.starting_at(batch))?;
-    fs::write(scratch.join("capture.json"), description)?;
+    let mut description: serde_json::Value = serde_json::from_slice(&description)?;
+    description["platform"] = options.target.name().into();
+    fs::write(scratch.join("capture.json"), description.to_string())?;
     output(context.tepui("replay").arg(scratch.join("capture.json"))).map(drop)
 }

@@ -142,7 +142,7 @@ impl<'a> PixelStage<'a> {
 
     /// Whether threads on different pixels may run in any order.
     pub fn is_order_free(&self) -> bool {
-        self.kernel.as_ref().is_none_or(|kernel| !kernel.launcher.shader.program.has_atomics)
+        self.kernel.as_ref().is_none_or(|kernel| kernel.launcher.shader.program.is_order_free)
     }
 
     /// Queues a subspan, and launches a thread once it is full.

@@ -36,8 +36,8 @@ impl<'a> Pixels<'a> {
         let Kind::RenderTargetWrite { high, index, first_alpha, .. } = call.kind() else {
             bail!("not a render target write")
         };
-        let (extra, headerless) =
-            (&self.stage.extra, self.kernel.launcher.gpu.target().machine().headerless_target_writes);
+        let (extra, machine) = (&self.stage.extra, self.kernel.launcher.gpu.target().machine());
+        let headerless = machine.headerless_target_writes;
         let half = if high { LANES } else { 0 };
         let first = half + if colors == ColorLayout::Simd8DualHigh { 8 } else { 0 };
         let step = if matches!(colors, ColorLayout::Simd16 | ColorLayout::Simd16Replicated) { 2 } else { 1 };
@@ -45,6 +45,8 @@ impl<'a> Pixels<'a> {
         let fits = first + 8 * step <= self.kernel.lanes && (dual || 8 * step == self.kernel.lanes.min(LANES));
         ensure!(fits, "a {colors} write of channels {first} and up does not suit a SIMD{} thread", self.kernel.lanes);
         ensure!(!dual || headerless || call.has_header(), "a dual-source write needs a header");
+        let may_hang = dual && self.kernel.lanes > 8 && !machine.wide_dual_source;
+        ensure!(!may_hang, "a dual-source write from a thread of more than eight lanes can hang this target");
         let mut flags = all_if(first_alpha) & SOURCE0_ALPHA | all_if(extra.computes_stencil) & STENCIL;
         let (mut blend_index, mut enabled) = (usize::from(index), u32::MAX);
         if call.has_header() {

@@ -7,7 +7,10 @@ use crate::Memory;
 use crate::fault::{Result, ensure};
 use crate::shared::surface::{Level, Surface};
 use crate::texel::Texel;
-use crate::word::{Floats, LANES, Lanes, Word, all_if, each_lane, ones, vectorized};
+use crate::word::{Floats, LANES, Lanes, Word, all_if, each_lane, mask_of, ones, vectorized};
+
+/// Keeps the address of a slice outside the surface, which is not used, from overflowing.
+const SLICE_MASK: u32 = 0xffff;
 
 pub struct Sampler {
     pub state: SamplerState,
@@ -68,12 +71,13 @@ pub struct Lookup {
     pub reference: Option<Floats>,
 }
 
-/// The two texels on each axis that each lane's point lies between, in the lane's level.
-#[derive(Default)]
+/// The two texels on each axis that each lane's point lies between, in one level.
 struct Neighbours {
-    levels: [Level; LANES],
-    /// By axis and side. The border, and the next face of a cube, lie outside the level.
-    indices: [[[i32; LANES]; 2]; 3],
+    level: Level,
+    /// By axis and side; the third axis has the layer too. The border, and the next face of a cube, lie outside the level.
+    indices: [[[u32; LANES]; 2]; 3],
+    /// What each of those adds to a texel's address.
+    offsets: [[[u64; LANES]; 2]; 3],
     /// The weight of the far side.
     fractions: [Floats; 3],
 }
@@ -126,115 +130,136 @@ impl<'a> Texture<'a> {
         }
     }
 
-    /// Filters at each lane's clamped `lod`.
-    pub fn sample(&self, lookup: &Lookup, lod: &Floats) -> Colors {
-        let mut sums = [Lanes::ZERO; 4];
+    /// Filters at each lane's clamped `lod`, into `sums`, which start as zeros.
+    pub fn sample(&self, lookup: &Lookup, lod: &Floats, sums: &mut Colors) {
         vectorized(
             #[inline(always)]
             || {
                 let state = &self.sampler.state;
-                let linear = each_lane(|lane| {
-                    Filter::Linear == if lod[lane] > 0.0 { state.min_mode_filter } else { state.mag_mode_filter }
-                });
-                let level = each_lane(|lane| self.accessed_level(lod[lane]));
+                let [minifies, magnifies] =
+                    [state.min_mode_filter, state.mag_mode_filter].map(|filter| all_if(filter == Filter::Linear));
+                let minified = mask_of(|lane| lod[lane] > 0.0);
+                let linear = minified & minifies | !minified & magnifies;
+                let exact = each_lane(|lane| self.accessed_level(lod[lane]));
+                let lower = each_lane(|lane| exact[lane].floor());
                 for upper in [false, true] {
-                    let weights = each_lane(|lane| side_weight(level[lane].fract(), upper));
-                    if weighted(&weights) & lookup.lanes != 0 {
-                        let around =
-                            self.neighbours(lookup, &each_lane(|lane| level[lane] as u32 + u32::from(upper)), &linear);
-                        self.add_level(&mut sums, lookup, &around, &weights);
+                    let weights = each_lane(|lane| side_weight(exact[lane] - lower[lane], upper));
+                    let mut left = weighted(&weights) & lookup.lanes;
+                    // Mostly all lanes have the same level.
+                    while let Some(first) = ones(left).next() {
+                        let lanes = left & (1 << first | mask_of(|lane| lower[lane] == lower[first]));
+                        let around = self.neighbours(lookup, lower[first] as u32 + u32::from(upper), linear);
+                        self.add_level(
+                            sums,
+                            lookup,
+                            &around,
+                            &each_lane(|lane| if lanes >> lane & 1 != 0 { weights[lane] } else { 0.0 }),
+                        );
+                        left &= !lanes;
                     }
                 }
             },
         );
-        swizzle(self.surface, &sums)
+        swizzle(self.surface, sums);
     }
 
-    pub fn gather(&self, lookup: &Lookup, channel: usize) -> Colors {
-        let around = self.neighbours(lookup, &[0; LANES], &[true; LANES]);
-        [0b10, 0b11, 0b01, 0b00].map(|corner| {
-            let texels = self.texels(lookup, &around, corner, lookup.lanes);
-            if lookup.reference.is_some() { texels[0] } else { swizzle(self.surface, &texels)[channel] }
-        })
+    pub fn gather(&self, lookup: &Lookup, channel: usize, colors: &mut Colors) {
+        let (around, mut texels) = (self.neighbours(lookup, 0, u32::MAX), [Lanes::ZERO; 4]);
+        for (color, corner) in colors.iter_mut().zip([0b10, 0b11, 0b01, 0b00]) {
+            self.texels(lookup, &around, corner, lookup.lanes, &mut texels);
+            *color = if lookup.reference.is_some() {
+                texels[0]
+            } else {
+                swizzle(self.surface, &mut texels);
+                texels[channel]
+            };
+        }
     }
 
+    /// `linear` has a bit for each lane that blends.
     #[inline(always)]
-    fn neighbours(&self, lookup: &Lookup, lod: &[u32; LANES], linear: &[bool; LANES]) -> Neighbours {
-        let mut around =
-            Neighbours { levels: each_lane(|lane| self.surface.view_level(lod[lane])), ..Neighbours::default() };
+    fn neighbours(&self, lookup: &Lookup, lod: u32, linear: u32) -> Neighbours {
+        let level = self.surface.view_level(lod);
+        let (mut indices, mut fractions) = ([[[0; LANES]; 2], [[0; LANES]; 2], [lookup.slice; 2]], [[0.0; LANES]; 3]);
         for axis in 0..self.dimensions {
-            let size = each_lane(|lane| around.levels[lane].size[axis].max(1) as i32);
-            let exact = each_lane(|lane| lookup.point[axis][lane] * self.scale(size[lane] as u32) * 256.0);
+            let size = level.size[axis].max(1);
+            let exact = each_lane(|lane| lookup.point[axis][lane] * self.scale(size) * 256.0);
             // Weights have eight fractional bits, as the hardware's do.
-            let fixed = each_lane(|lane| {
-                if linear[lane] {
-                    (exact[lane] - 128.0).round_ties_even() as i32
-                } else {
-                    exact[lane].floor() as i32 & !0xff
-                }
-            });
-            around.fractions[axis] = each_lane(|lane| (fixed[lane] & 0xff) as f32 / 256.0);
-            for (side, indices) in (0..).zip(&mut around.indices[axis]) {
-                *indices = each_lane(|lane| (fixed[lane] >> 8) + lookup.offsets[axis][lane] + side);
-                for lane in ones(mask_of(|lane| indices[lane] as u32 >= size[lane] as u32)) {
-                    let mode = if self.seamless { WrapMode::Cube } else { self.sampler.wraps()[axis] };
-                    let crosses = self.seamless && linear[lane];
-                    indices[lane] = if crosses { indices[lane] } else { wrap(mode, indices[lane], size[lane]) };
+            let blends = |lane: usize| linear >> lane & 1 != 0;
+            let rounded =
+                each_lane(
+                    |lane| if blends(lane) { (exact[lane] - 128.0).round_ties_even() } else { exact[lane].floor() },
+                );
+            let fixed = each_lane(|lane| whole(rounded[lane]) & if blends(lane) { !0 } else { !0xff });
+            fractions[axis] = each_lane(|lane| (fixed[lane] & 0xff) as f32 / 256.0);
+            for (side, indices) in (0..).zip(&mut indices[axis]) {
+                *indices = each_lane(|lane| ((fixed[lane] >> 8) + lookup.offsets[axis][lane] + side) as u32);
+                let (mode, crossing) =
+                    if self.seamless { (WrapMode::Cube, linear) } else { (self.sampler.wraps()[axis], 0) };
+                for lane in ones(mask_of(|lane| indices[lane] >= size) & !crossing) {
+                    indices[lane] = wrap(mode, indices[lane] as i32, size as i32) as u32;
                 }
             }
         }
-        around
+        let along = |axis: usize, side: usize| each_lane(|lane| self.surface.offset(axis, indices[axis][side][lane]));
+        let slices =
+            |side: usize| each_lane(|lane| self.surface.slice_address(&level, indices[2][side][lane] & SLICE_MASK));
+        let near = slices(0);
+        let offsets = [
+            [along(0, 0), along(0, 1)],
+            [along(1, 0), along(1, 1)],
+            [near, if self.dimensions == 3 { slices(1) } else { near }],
+        ];
+        Neighbours { level, indices, offsets, fractions }
     }
 
     #[inline(always)]
     fn add_level(&self, sums: &mut Colors, lookup: &Lookup, around: &Neighbours, level_weights: &Floats) {
+        let mut texels = [Lanes::ZERO; 4];
         for corner in 0..1 << self.dimensions {
             let mut weights = *level_weights;
             for (axis, fractions) in around.fractions.iter().enumerate() {
                 weights = each_lane(|lane| weights[lane] * side_weight(fractions[lane], corner >> axis & 1 != 0));
             }
-            let lanes = weighted(&weights) & lookup.lanes;
+            let lanes = weighted(&weights);
             if lanes == 0 {
                 continue;
             }
-            for (sum, texels) in sums.iter_mut().zip(&self.texels(lookup, around, corner, lanes)) {
-                for (lane, &weight) in weights.iter().enumerate() {
-                    let (old, texel) = (sum.get(lane), texels.get(lane));
+            self.texels(lookup, around, corner, lanes, &mut texels);
+            for (sum, texels) in sums.iter_mut().zip(&texels) {
+                *sum = Lanes::from_fn(|lane| {
+                    let (old, texel, weight) = (sum.get(lane), texels.get(lane), weights[lane]);
                     let blended =
                         Word::float(old.as_float() + weight * texel.as_float()).tainted(old.unknown | texel.unknown);
                     // A texel that has all of the weight goes through as it is, for it may be an integer.
-                    sum.set(lane, old.merge(blended, all_if(weight > 0.0)).merge(texel, all_if(weight == 1.0)));
-                }
+                    old.merge(blended, all_if(weight > 0.0)).merge(texel, all_if(weight == 1.0))
+                });
             }
         }
     }
 
     /// One of the neighbours, which `corner` chooses with a bit for each axis, after the shadow comparison.
     #[inline(always)]
-    fn texels(&self, lookup: &Lookup, around: &Neighbours, corner: usize, lanes: u32) -> Colors {
-        let [x, y, z] =
-            [&around.indices[0][corner & 1], &around.indices[1][corner >> 1 & 1], &around.indices[2][corner >> 2 & 1]];
-        let (mut addresses, mut border) = ([0; LANES], 0);
-        for lane in ones(lanes) {
-            let (level, slice) = (&around.levels[lane], lookup.slice[lane]);
-            let address =
-                self.surface.address(level, [x[lane] as u32, y[lane] as u32, slice.wrapping_add_signed(z[lane])], 0);
-            let next_face =
-                || self.surface.address(level, cube::across_edge(slice, x[lane], y[lane], level.size[0]), 0);
-            match address.or_else(|| self.seamless.then(next_face)?) {
-                Some(address) => addresses[lane] = address,
-                None => border |= 1 << lane,
+    fn texels(&self, lookup: &Lookup, around: &Neighbours, corner: usize, lanes: u32, texels: &mut Colors) {
+        let (level, sides) = (&around.level, [corner & 1, corner >> 1 & 1, corner >> 2 & 1]);
+        let [x, y, z] = [&around.indices[0][sides[0]], &around.indices[1][sides[1]], &around.indices[2][sides[2]]];
+        let parts = [&around.offsets[0][sides[0]], &around.offsets[1][sides[1]], &around.offsets[2][sides[2]]];
+        let mut addresses = each_lane(|lane| parts[0][lane] + parts[1][lane] + parts[2][lane]);
+        let mut border = lanes & !mask_of(|lane| level.contains([x[lane], y[lane], z[lane]]));
+        for lane in ones(border & all_if(self.seamless)) {
+            let next_face = cube::across_edge(z[lane], x[lane] as i32, y[lane] as i32, level.size[0]);
+            if let Some(address) = self.surface.address(level, next_face, 0) {
+                (addresses[lane], border) = (address, border & !(1 << lane));
             }
         }
-        let mut texels = self.surface.codec.load_lanes(self.memory, &addresses, lanes & !border);
+        self.surface.codec.load_lanes(self.memory, &addresses, lanes & !border, texels);
         for lane in ones(border) {
             let present = (0..4).filter(|&channel| self.surface.codec.has_channel(channel));
             present.for_each(|channel| texels[channel].set(lane, self.sampler.border[channel]));
         }
         if let Some(reference) = &lookup.reference {
-            texels = [self.compare(&texels[0], reference); 4];
+            *texels = [self.compare(&texels[0], reference); 4];
         }
-        texels
     }
 
     fn compare(&self, depths: &Lanes, reference: &Floats) -> Lanes {
@@ -253,10 +278,12 @@ fn side_weight(fraction: f32, far: bool) -> f32 {
     if far { fraction } else { 1.0 - fraction }
 }
 
-/// A bit for each lane of which `holds` is true.
+/// `value as i32` for a whole number, in a form that vectorizes.
 #[inline(always)]
-fn mask_of(holds: impl Fn(usize) -> bool) -> u32 {
-    (0..LANES).fold(0, |mask, lane| mask | all_if(holds(lane)) & 1 << lane)
+pub fn whole(value: f32) -> i32 {
+    let bounded = if value.is_nan() { 0.0 } else { f64::from(value).clamp(i32::MIN.into(), i32::MAX.into()) };
+    // The sum has the number in its low bits.
+    (bounded + 1.5 * 2f64.powi(52)).to_bits() as i32
 }
 
 #[inline(always)]

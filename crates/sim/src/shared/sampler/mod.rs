@@ -11,7 +11,7 @@ use half::f16;
 use tepui_isa::message::{Kind, SampleOp};
 use tepui_isa::state::{ChannelSelect, SurfaceType, Usage};
 
-use self::filter::{Colors, Lookup, Texture};
+use self::filter::{Colors, Lookup, Texture, whole};
 use self::parameters::{Parameter::*, Parameters, Reader};
 use super::{Call, Resources, Surface};
 use crate::Memory;
@@ -64,7 +64,8 @@ pub fn serve(call: &mut Call, resources: &Resources) -> Result {
     let parameters = Parameters::read(call, resources.target, op, simd)?;
     let request =
         Request { op, lanes: call.lanes, header: &header, parameters: &parameters, surface, memory: resources.memory };
-    let channels = request.answer(resources, sampler).map_err(|fault| fault.within(format_args!("surface {index}")))?;
+    let mut channels = [Lanes::ZERO; 4];
+    request.answer(resources, sampler, &mut channels).map_err(|fault| fault.within(format_args!("surface {index}")))?;
     let integer =
         surface.codec.is_integer() || matches!(op, SampleOp::ResInfo | SampleOp::SampleInfo | SampleOp::LdMcs);
     for (position, channel) in ones(!header.omitted & 0xf).enumerate() {
@@ -85,23 +86,31 @@ struct Request<'a> {
     op: SampleOp,
     lanes: u32,
     header: &'a Header,
-    parameters: &'a Parameters,
+    parameters: &'a Parameters<'a>,
     surface: &'a Surface,
     memory: &'a Memory,
 }
 
 impl Request<'_> {
-    fn answer(&self, resources: &Resources, sampler: u8) -> Result<Colors> {
+    /// `colors` start as zeros.
+    fn answer(&self, resources: &Resources, sampler: u8, colors: &mut Colors) -> Result {
         use SampleOp::*;
-        Ok(match self.op {
-            _ if self.surface.kind() == SurfaceType::Null => [Lanes::ZERO; 4],
-            ResInfo => [0, 1, 2, 3].map(|channel| Lanes::from_fn(|lane| self.size(lane)[channel])),
-            SampleInfo => [self.surface.samples, 0, 0, 0].map(|value| Lanes::splat(Word::known(value))),
+        match self.op {
+            _ if self.surface.kind() == SurfaceType::Null => {}
+            ResInfo => *colors = [0, 1, 2, 3].map(|channel| Lanes::from_fn(|lane| self.size(lane)[channel])),
+            SampleInfo => colors[0] = Lanes::splat(Word::known(self.surface.samples)),
             // No surface is compressed, so each sample is where its number says.
-            LdMcs => [Lanes::ZERO; 4],
-            Ld | LdLz | Ld2dms | Ld2dmsW | Ld2dss => self.fetch()?,
-            _ => self.sample(resources.sampler(self.header.sampler_table, sampler)?)?,
-        })
+            LdMcs => {}
+            Ld | LdLz | Ld2dms | Ld2dmsW | Ld2dss => self.fetch(colors)?,
+            _ => {
+                let sampler = resources.sampler(self.header.sampler_table, sampler)?;
+                vectorized(
+                    #[inline(always)]
+                    || self.sample(sampler, colors),
+                )?
+            }
+        }
+        Ok(())
     }
 
     fn size(&self, lane: usize) -> Texel {
@@ -119,7 +128,7 @@ impl Request<'_> {
         [x, y, z, state.mip_count_lod + 1].map(|size| Word::known(size).tainted(lod.unknown))
     }
 
-    fn fetch(&self) -> Result<Colors> {
+    fn fetch(&self, colors: &mut Colors) -> Result {
         let (surface, by_sample) = (self.surface, !matches!(self.op, SampleOp::Ld | SampleOp::LdLz));
         surface.require(Usage::SAMPLE, "sampled")?;
         ensure!(by_sample || surface.samples == 1, "{} cannot read a multisampled surface", self.op);
@@ -138,30 +147,37 @@ impl Request<'_> {
             let [x, y, z] = surface.position([u.unknown, v.unknown, r.unknown]);
             unknown[lane] = x | y | z | lod.unknown | sample.unknown;
         }
-        Ok(tainted(swizzle(surface, &surface.codec.load_lanes(self.memory, &addresses, inside)), &unknown))
+        surface.codec.load_lanes(self.memory, &addresses, inside, colors);
+        swizzle(surface, colors);
+        taint(colors, &unknown);
+        Ok(())
     }
 
-    fn sample(&self, sampler: &Sampler) -> Result<Colors> {
+    #[inline(always)]
+    fn sample(&self, sampler: &Sampler, colors: &mut Colors) -> Result {
         let gathers =
             matches!(self.op, SampleOp::Gather4 | SampleOp::Gather4C | SampleOp::Gather4Po | SampleOp::Gather4PoC);
         let texture = Texture::new(self.memory, self.surface, sampler, gathers)?;
         let reader = &mut self.parameters.reader();
         let lookup = self.lookup(&texture, reader)?;
         if gathers {
-            return Ok(tainted(texture.gather(&lookup, self.header.gathered), &reader.unknown));
-        }
-        let lod = level::level_of_detail(self.op, &texture, reader);
-        let least = if self.parameters.has(MinLod) { reader.floats(MinLod) } else { [f32::NEG_INFINITY; LANES] };
-        let clamped = each_lane(|lane| texture.clamp_lod(lod[lane].max(least[lane])));
-        let colors = if self.op == SampleOp::Lod {
-            let channels = [clamped.map(|lod| texture.accessed_level(lod)), lod, [0.0; LANES], [0.0; LANES]];
-            channels.map(|values| Lanes::from_fn(|lane| Word::float(values[lane])))
+            texture.gather(&lookup, self.header.gathered, colors);
         } else {
-            texture.sample(&lookup, &clamped)
-        };
-        Ok(tainted(colors, &reader.unknown))
+            let lod = level::level_of_detail(self.op, &texture, reader);
+            let least = if self.parameters.has(MinLod) { reader.floats(MinLod) } else { [f32::NEG_INFINITY; LANES] };
+            let clamped = each_lane(|lane| texture.clamp_lod(lod[lane].max(least[lane])));
+            if self.op == SampleOp::Lod {
+                colors[0] = Lanes::from_fn(|lane| Word::float(texture.accessed_level(clamped[lane])));
+                colors[1] = Lanes::from_fn(|lane| Word::float(lod[lane]));
+            } else {
+                texture.sample(&lookup, &clamped, colors);
+            }
+        }
+        taint(colors, &reader.unknown);
+        Ok(())
     }
 
+    #[inline(always)]
     fn lookup(&self, texture: &Texture, reader: &mut Reader) -> Result<Lookup> {
         let (state, kind, axes) = (&self.surface.state, self.surface.kind(), texture.axes());
         let mut lookup = Lookup {
@@ -173,10 +189,7 @@ impl Request<'_> {
         (0..axes).for_each(|axis| lookup.point[axis] = reader.floats(coordinates[axis]));
         if state.surface_array && kind != SurfaceType::D3 {
             let layers = reader.floats(coordinates[axes]);
-            lookup.slice = vectorized(
-                #[inline(always)]
-                || each_lane(|lane| (layers[lane].round_ties_even() as u32).min(state.depth)),
-            );
+            lookup.slice = each_lane(|lane| (whole(layers[lane].round_ties_even()).max(0) as u32).min(state.depth));
         }
         for lane in ones(if kind == SurfaceType::Cube { self.lanes } else { 0 }) {
             let direction = [0, 1, 2].map(|axis| lookup.point[axis][lane]);
@@ -204,19 +217,22 @@ fn dimensions(surface: &Surface) -> usize {
     }
 }
 
-fn swizzle(surface: &Surface, colors: &Colors) -> Colors {
-    let select = |select| match select {
-        ChannelSelect::Zero => Lanes::ZERO,
-        ChannelSelect::One => Lanes::splat(surface.codec.one()),
-        channel => colors[channel as usize - ChannelSelect::Red as usize],
-    };
+fn swizzle(surface: &Surface, colors: &mut Colors) {
+    use ChannelSelect::*;
     let state = &surface.state;
-    [select(state.select_red), select(state.select_green), select(state.select_blue), select(state.select_alpha)]
+    let selects = [state.select_red, state.select_green, state.select_blue, state.select_alpha];
+    if selects != [Red, Green, Blue, Alpha] {
+        *colors = selects.map(|select| match select {
+            Zero => Lanes::ZERO,
+            One => Lanes::splat(surface.codec.one()),
+            channel => colors[channel as usize - Red as usize],
+        });
+    }
 }
 
-fn tainted(mut colors: Colors, unknown: &[u32; LANES]) -> Colors {
-    for channel in &mut colors {
-        (0..LANES).for_each(|lane| channel.set(lane, channel.get(lane).tainted(unknown[lane])));
+#[inline(always)]
+fn taint(colors: &mut Colors, unknown: &[u32; LANES]) {
+    for channel in colors {
+        channel.unknown = each_lane(|lane| channel.get(lane).tainted(unknown[lane]).unknown);
     }
-    colors
 }

@@ -6,7 +6,7 @@ use tepui_isa::message::SampleOp;
 use self::Parameter::*;
 use crate::fault::{Result, ensure};
 use crate::shared::Call;
-use crate::word::{Floats, LANES, Lanes, Word, each_lane};
+use crate::word::{Floats, LANES, Word, each_lane};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Parameter {
@@ -60,25 +60,25 @@ fn order(target: Target, op: SampleOp) -> &'static [Parameter] {
 }
 
 /// The parameters of one message. Those that it leaves out are zero.
-pub struct Parameters {
-    values: [Lanes; KINDS],
-    /// A bit for each that the operation takes, and for each that was sent.
+pub struct Parameters<'a> {
+    call: &'a Call<'a>,
+    /// Where in the message each that was sent lies.
+    registers: [Option<u8>; KINDS],
+    /// A bit for each that the operation takes.
     taken: u32,
-    sent: u32,
 }
 
-impl Parameters {
-    pub fn read(call: &Call, target: Target, op: SampleOp, simd: u8) -> Result<Self> {
+impl<'a> Parameters<'a> {
+    pub fn read(call: &'a Call, target: Target, op: SampleOp, simd: u8) -> Result<Self> {
         let (first, step, order) = (usize::from(call.has_header()), usize::from(simd / 8), order(target, op));
         let registers = call.sent() - first;
         let fits = registers.is_multiple_of(step) && registers / step <= order.len().max(1);
         ensure!(fits, "{registers} registers are not the parameters of a SIMD{simd} {op}");
-        let mut parameters = Self { values: [Lanes::ZERO; KINDS], taken: 0, sent: 0 };
+        let mut parameters = Self { call, registers: [None; KINDS], taken: 0 };
         for (position, &parameter) in order.iter().enumerate() {
             parameters.taken |= 1 << parameter as u32;
             if position * step < registers {
-                parameters.sent |= 1 << parameter as u32;
-                parameters.values[parameter as usize] = call.vector(first + position * step);
+                parameters.registers[parameter as usize] = Some((first + position * step) as u8);
             }
         }
         Ok(parameters)
@@ -89,12 +89,12 @@ impl Parameters {
     }
 
     pub fn has(&self, parameter: Parameter) -> bool {
-        self.sent >> parameter as u32 & 1 != 0
+        self.registers[parameter as usize].is_some()
     }
 
     #[inline]
     pub fn get(&self, parameter: Parameter, lane: usize) -> Word {
-        self.values[parameter as usize].get(lane)
+        self.registers[parameter as usize].map_or(Word::ZERO, |register| self.call.dword(register.into(), lane))
     }
 
     pub fn reader(&self) -> Reader<'_> {
@@ -104,7 +104,7 @@ impl Parameters {
 
 /// Reads the parameters that a result depends on, and remembers the lanes in which any was undefined.
 pub struct Reader<'a> {
-    pub parameters: &'a Parameters,
+    parameters: &'a Parameters<'a>,
     pub unknown: [u32; LANES],
 }
 
@@ -112,18 +112,19 @@ impl Reader<'_> {
     /// Gives each lane the value in lane `source(lane)`.
     #[inline(always)]
     fn read(&mut self, parameter: Parameter, source: impl Fn(usize) -> usize) -> Floats {
-        let values = &self.parameters.values[parameter as usize];
-        each_lane(|lane| {
-            self.unknown[lane] |= values.unknown[source(lane)];
-            f32::from_bits(values.bits[source(lane)])
-        })
+        let Some(register) = self.parameters.registers[parameter as usize] else { return [0.0; LANES] };
+        let values = self.parameters.call.vector(register.into());
+        self.unknown = each_lane(|lane| self.unknown[lane] | values.unknown[source(lane)]);
+        each_lane(|lane| f32::from_bits(values.bits[source(lane)]))
     }
 
+    #[inline(always)]
     pub fn floats(&mut self, parameter: Parameter) -> Floats {
         self.read(parameter, |lane| lane)
     }
 
     /// The value at one of the four pixels of each lane's subspan.
+    #[inline(always)]
     pub fn in_subspan(&mut self, parameter: Parameter, pixel: usize) -> Floats {
         self.read(parameter, |lane| lane & !3 | pixel & 3)
     }
