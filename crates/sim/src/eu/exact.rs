@@ -2,10 +2,10 @@
 
 use std::cmp::Ordering;
 
-use tepui_isa::{Class, CondMod, Detail, GRF_BYTES, Inst, MathFn, Opcode, Reg, Type};
+use tepui_isa::{Class, CondMod, Detail, GRF_BYTES, Inst, MathFn, Opcode, Reg, Src, Type};
 
 use super::float::{self, FloatMode};
-use super::gate::{Gate, writes_flag};
+use super::gate::Gate;
 use super::integer::{self, Int};
 use super::operand::{Operand, Place};
 use super::registers::{CONTROL, Cell};
@@ -124,7 +124,7 @@ impl Exact {
             self.dst.write(thread, lane, outcome.dst)?;
             flag = flag.merge(outcome.flag.map(|bit| bit << lane), 1 << lane);
         }
-        if writes_flag(&self.inst) {
+        if self.inst.writes_flag() {
             self.gate.set_flag(&mut thread.registers, flag, lanes);
         }
         Ok(())
@@ -287,9 +287,17 @@ fn sources(inst: &Inst) -> Result<Vec<Operand>> {
         };
         return [factor(0), coordinate(0), factor(1), coordinate(1), factor(3)].into_iter().collect();
     }
-    let named = inst.sources().iter().map(|src| Operand::source(src, lanes, inst.group.into()));
+    let named = inst.sources().iter().map(|src| Operand::source(&widened(inst, src), lanes, inst.group.into()));
     let implicit = matches!(inst.op, Opcode::Mac | Opcode::Mach).then(|| Operand::accumulator(inst.dst.ty, lanes));
     named.chain(implicit).collect()
+}
+
+/// A half immediate among single floats is only a short way to write one, unless it is denormal.
+fn widened(inst: &Inst, src: &Src) -> Src {
+    let value = half::f16::from_bits(src.imm as u16);
+    let is_short =
+        src.is_imm() && src.ty == Type::HF && inst.exec_type() == Type::F && inst.op.class() == Class::Ternary;
+    if is_short && value.is_normal() { Src { ty: Type::F, imm: value.to_f32().to_bits().into(), ..*src } } else { *src }
 }
 
 fn cell(int: Int) -> Cell {

@@ -1,6 +1,6 @@
 //! Which lanes of an instruction run: the execution mask, the predicate and the flag behind it.
 
-use tepui_isa::{Inst, Opcode, PredMode, Predicate};
+use tepui_isa::{Inst, PredMode, Predicate};
 
 use super::registers::{FLAGS, Registers};
 use crate::fault::{Result, ensure};
@@ -19,16 +19,11 @@ pub struct Gate {
     flag_shift: u32,
 }
 
-/// Whether the condition of `inst` goes to its flag, and does not choose a source.
-pub fn writes_flag(inst: &Inst) -> bool {
-    inst.cond.is_some() && !matches!(inst.op, Opcode::Sel | Opcode::Csel)
-}
-
 impl Gate {
     pub fn new(inst: &Inst) -> Result<Self> {
         let (size, group) = (u32::from(inst.exec_size), u32::from(inst.group));
         ensure!(group + size <= 32, "the lanes reach past channel 31");
-        let uses_flag = inst.predicate.is_some() || writes_flag(inst);
+        let uses_flag = inst.predicate.is_some() || inst.writes_flag();
         let flag_shift = if uses_flag { u32::from(inst.flag.0 % 2) * 16 + group } else { 0 };
         ensure!(flag_shift + size <= 32, "the lanes reach past the end of the flag register");
         let flag_dword = FLAGS + usize::from(inst.flag.0 / 2);

@@ -81,6 +81,7 @@ pub fn evaluate(op: Opcode, [a, b, c]: [Int; 3], ty: Type, wide: bool) -> Option
         }
         Opcode::Add => Int::carried(a.value + b.value, unknown),
         Opcode::Mul | Opcode::Mac => Int::carried(a.value.wrapping_mul(b.value).wrapping_add(c.value), unknown),
+        Opcode::Mad => Int::carried(a.value + b.value.wrapping_mul(c.value), unknown),
         Opcode::Avg => Int::opaque((a.value + b.value + 1) >> 1, unknown),
         Opcode::Addc | Opcode::Subb => {
             let sum = Int::carried(if op == Opcode::Addc { a.value + b.value } else { a.value - b.value }, unknown);

@@ -9,11 +9,12 @@ use crate::draw::{Draw, shade};
 use crate::image::{Image, send, surface};
 
 #[test]
-fn rotations_and_dot_products_of_bytes() {
+fn tiger_lake_has_more_integer_operations() {
     let result =
         |body: &str| kernel_on(Target::Tgl, &format!("mov (8) r11:ud 0x80ff0203:ud; {body} {{@1}}")).integers(1)[0];
     assert_eq!(result("rol (8) r10:ud r11:ud 36:ud"), 0x0ff0_2038);
     assert_eq!(result("ror (8) r10:ud r11:ud 4:ud"), 0x380f_f020);
+    assert_eq!(result("mad (8) r10:d r21:d r11:d 2:w"), 0x01fe_040e);
     assert_eq!(result("dp4a (8) r10:ud r21:ud r11:ud r11:ud"), 8 + 128 * 128 + 255 * 255 + 4 + 9);
     assert_eq!(result("dp4a (8) r10:d r21:d r11:d r11:ud") as i32, 8 - 128 * 128 - 255 + 4 + 9);
 }

@@ -7,7 +7,6 @@ use tepui_isa::{Class, CondMod, Detail, Dst, MathFn, Opcode, Reg, Type};
 use super::ops::{Elements, Op, Order, SIGN};
 use super::{Input, Micro, Quick};
 use crate::eu::exact::Exact;
-use crate::eu::gate::writes_flag;
 use crate::eu::operand::{Operand, Place, immediate};
 use crate::eu::registers::temporary;
 use crate::word::{LANES, all_if, sign_extend};
@@ -79,7 +78,7 @@ impl Planner<'_> {
         if !compares && (inst.saturate || flushes) {
             self.push(if inst.saturate { Op::Saturate } else { Op::Flush }, &[result], output);
         }
-        if let Some(cond) = inst.cond.filter(|_| writes_flag(inst) && !compares) {
+        if let Some(cond) = inst.cond.filter(|_| inst.writes_flag() && !compares) {
             let test = match (cond, order_of(dst.ty)) {
                 _ if cond == CondMod::Overflow || dst.ty.size() != 4 => return None,
                 (CondMod::Eq | CondMod::Ne, Order::Signed | Order::Unsigned) => {

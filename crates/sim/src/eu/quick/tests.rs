@@ -87,7 +87,7 @@ fn quick_agrees_with_exact() {
     let (mut rng, mut compared) = (Rng::with_seed(9), 0);
     while compared < 30_000 {
         let inst = instruction(&mut rng);
-        if !inst.op.has_dst() || inst.op.is_send() || check(Target::Skl, &inst).is_err() {
+        if !inst.op.has_dst() || inst.op.is_send() || Target::ALL.iter().all(|&target| check(target, &inst).is_err()) {
             continue;
         }
         let Ok(step @ (Step::Quick(..) | Step::Halves(..))) = lower_alu(&inst) else { continue };
