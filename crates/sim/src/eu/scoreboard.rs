@@ -35,7 +35,7 @@ pub struct Dependencies {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Order {
-    InOrder,
+    Pipelined,
     Token(u8),
     /// `sync`, and a send that ends the thread.
     Untracked,
@@ -56,7 +56,7 @@ impl Dependencies {
             (Some((id, TokenUse::Set)), true) => Order::Token(id),
             (Some((_, TokenUse::Set)), false) | (_, true) => Order::Wrong,
             _ if matches!(inst.detail, Detail::Sync(_)) => Order::Untracked,
-            _ => Order::InOrder,
+            _ => Order::Pipelined,
         };
         let mut operands = inst.sources().iter().map(|src| src.reg).chain([inst.dst.reg]);
         let in_a0 = |desc| matches!(desc, Desc::Address(_));
@@ -122,7 +122,7 @@ impl Tracker {
     fn find_hazard(&self, access: &Access, order: Order) -> Option<Hazard> {
         const NONE: Regs = Regs { grf: 0, arf: 0 };
         // A write in order cannot overtake. Mesa's generator relies on that, where it builds a header for example.
-        let behind = if order == Order::InOrder { Access { writes: NONE, ..*access } } else { *access };
+        let behind = if order == Order::Pipelined { Access { writes: NONE, ..*access } } else { *access };
         for number in (self.finished.max(self.issued.saturating_sub(DEPTH))..self.issued).rev() {
             let pending = self.pipeline[number as usize % self.pipeline.len()];
             if conflicts(&pending.access, &behind) != [NONE; 2] {
@@ -136,7 +136,7 @@ impl Tracker {
     #[inline(always)]
     fn add(&mut self, pending: Pending, order: Order) {
         match order {
-            Order::InOrder => {
+            Order::Pipelined => {
                 self.pipeline[self.issued as usize % self.pipeline.len()] = pending;
                 self.issued += 1;
             }
@@ -185,7 +185,7 @@ pub fn issue(thread: &mut Thread, program: &Program, index: usize) -> Result {
         if uses && let Some(hazard) = tracker.find_hazard(&access, order) {
             return Err(hazard.describe(program, fused));
         }
-        if uses || order == Order::InOrder {
+        if uses || order == Order::Pipelined {
             tracker.add(Pending { index, access: if uses { access } else { Access::default() } }, order);
         }
     }
