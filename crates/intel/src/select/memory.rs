@@ -52,7 +52,8 @@ impl Selector<'_> {
         let ty = self.func[value].ty;
         match self.val(args[1]).bits() {
             Some(offset) if is_constant || access.space == Space::Push => self.each_component(value, |this, start| {
-                this.known_place(access.space, args[0], (offset as u32).wrapping_add(start))
+                // A misaligned offset is undefined, and no register region could express it.
+                this.known_place(access.space, args[0], (offset as u32 & !(ty.width.bytes() - 1)).wrapping_add(start))
             }),
             None if access.space == Space::Push => {
                 self.each_component(value, |this, start| this.indexed_push(args[1], start, ty.width))

@@ -72,8 +72,9 @@ impl Selector<'_> {
     pub fn end_vertex_stage(&mut self) {
         let start = Address { row: 0, per_lane: None };
         match self.stage() {
-            // Storing the count of vertices has ended it.
-            Stage::Geometry => {}
+            // Storing the count of vertices has ended it, unless an endless loop comes first.
+            Stage::Geometry if self.code.insts.last().is_some_and(|last| last.inst.is_eot()) => {}
+            Stage::Geometry => self.write_urb(start, None, &[Some(Val::dword(0))], true),
             Stage::TessControl => {
                 let is_limited = self.invocation_to_limit().is_some();
                 let may_end = !is_limited && !self.target().machine().patch_cache_bit;

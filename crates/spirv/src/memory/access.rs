@@ -174,6 +174,13 @@ impl Translator<'_> {
         let is_scalar =
             !matches!(pointer.target, Target::Memory { access, .. } if !matches!(access.space, Space::Local(_)));
         let (mut offset, at_once) = (pointer.offset, if is_scalar { 1 } else { count });
+        let is_aligned = offset.constant.is_multiple_of(stored.bytes().into());
+        require!(
+            is_aligned,
+            "the offset {} is no multiple of the component's {} bytes",
+            offset.constant,
+            stored.bytes()
+        );
         for _ in 0..count / at_once.max(1) {
             let hinted = largest_power_dividing(
                 u64::from(transfer.hints.align.max(1)) | offset.constant.wrapping_sub(transfer.start),
