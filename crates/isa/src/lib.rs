@@ -40,5 +40,7 @@ pub const GRF_BYTES: u32 = 32;
 pub const GRF_COUNT: u32 = 128;
 /// Bytes of an instruction that is not compacted.
 pub const NATIVE_BYTES: u32 = 16;
+/// The longest kernel that is read or run.
+pub const MOST_KERNEL_BYTES: u32 = 16 << 20;
 /// Bytes of a compacted instruction.
 pub const COMPACT_BYTES: u32 = 8;

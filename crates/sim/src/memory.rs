@@ -82,6 +82,7 @@ impl<T: Default> Table<T> {
 #[derive(Default)]
 pub struct Memory {
     root: Box<Table<Table<Table<Table<Page>>>>>,
+    given_bytes: AtomicUsize,
     grown_bytes: AtomicUsize,
 }
 
@@ -97,9 +98,8 @@ impl Memory {
 
     /// Stores `bytes`, which are defined from then on.
     pub fn write(&mut self, mut address: u64, mut bytes: &[u8]) {
-        let uncounted = AtomicUsize::new(0);
         while !bytes.is_empty() {
-            let page = self.make_page(address, &uncounted);
+            let page = self.make_page(address, &self.given_bytes);
             let (words, _) = bytes.as_chunks::<4>();
             let done = if address.is_multiple_of(4) && !words.is_empty() {
                 let slots = (word_index(address)..PAGE_WORDS).zip(words);
@@ -113,6 +113,11 @@ impl Memory {
             };
             (address, bytes) = (address.wrapping_add(done as u64), &bytes[done..]);
         }
+    }
+
+    /// The host's memory that [`Self::write`] has taken.
+    pub fn given_bytes(&self) -> usize {
+        self.given_bytes.load(Relaxed)
     }
 
     /// Fills `bytes`, whether or not they are defined.

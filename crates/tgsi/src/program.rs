@@ -1,12 +1,25 @@
 //! A TGSI program as it was written: everything that text and tokens can say, in their order.
 
-use crate::error::invalid;
+use crate::error::{Outcome, invalid, unsupported};
 use crate::keyword::*;
 use crate::{Error, Opcode, Place};
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 use smallvec::SmallVec;
 use tepui_ir::Stage;
+
+/// The programs, declarations and instructions that one file may still have.
+pub(crate) struct Room(usize);
+
+impl Room {
+    pub const ALL: Self = Self(1 << 18);
+
+    pub fn take_one(&mut self) -> Outcome {
+        let full = || unsupported!("TGSI of more than {} declarations and instructions", Self::ALL.0);
+        self.0 = self.0.checked_sub(1).ok_or_else(full)?;
+        Ok(())
+    }
+}
 
 /// `Display` prints it in virgl's wire form.
 #[derive(Clone, Debug)]

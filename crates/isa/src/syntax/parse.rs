@@ -8,7 +8,7 @@ use core::ops::Range;
 
 use super::cursor::{Cursor, Parsed};
 use super::statement::Statement;
-use crate::{Kernel, Operand, Target, check};
+use crate::{Kernel, MOST_KERNEL_BYTES, NATIVE_BYTES, Operand, Target, check};
 
 /// Text that is no assembly, or that no bits can express.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -69,6 +69,12 @@ impl Assembly {
                 }
             } else if !cursor.eat("\n") && !cursor.eat(";") {
                 let statement = Statement::parse(target, &mut cursor)?;
+                if statements.len() as u32 * NATIVE_BYTES == MOST_KERNEL_BYTES {
+                    let most = MOST_KERNEL_BYTES >> 20;
+                    return Err(
+                        cursor.wrong(start, format_args!("the kernel is past the limit of {most} MiB, uncompacted"))
+                    );
+                }
                 offsets.push(offset + statement.size(compaction));
                 statements.push(statement);
             }

@@ -1,6 +1,6 @@
 //! A kernel, decoded and checked once into the steps that threads run.
 
-use tepui_isa::{Class, Detail, Inst, Kernel, NATIVE_BYTES, Opcode, Reg, SyncFn, Target};
+use tepui_isa::{Class, Detail, Inst, Kernel, MOST_KERNEL_BYTES, NATIVE_BYTES, Opcode, Reg, SyncFn, Target};
 
 use super::exact::Exact;
 use super::flow::Branch;
@@ -10,8 +10,6 @@ use super::scoreboard::Dependencies;
 use super::send::Send;
 use crate::fault::{Result, bail, ensure, fault};
 use crate::{Fault, Memory};
-
-const MAX_KERNEL_BYTES: u32 = 1 << 24;
 
 pub(super) enum Step {
     Quick(Quick, Box<Exact>),
@@ -78,7 +76,7 @@ fn locate(target: Target, kernel: &Kernel, index: usize, fault: Fault) -> Fault 
 fn fetch(target: Target, memory: &Memory, address: u64) -> Result<Kernel> {
     let mut kernel = Kernel { insts: Vec::new(), offsets: vec![0] };
     let (mut at, mut furthest) = (0u32, 0i64);
-    while at < MAX_KERNEL_BYTES {
+    while at < MOST_KERNEL_BYTES {
         let mut bytes = [0; NATIVE_BYTES as usize];
         memory.read(address.wrapping_add(at.into()), &mut bytes);
         let place = |fault: Fault| fault.within(format_args!("instruction {} (byte {at:#x})", kernel.insts.len()));
@@ -96,7 +94,7 @@ fn fetch(target: Target, memory: &Memory, address: u64) -> Result<Kernel> {
             return Ok(kernel);
         }
     }
-    bail!("the kernel at {address:#x} does not end within {} MiB", MAX_KERNEL_BYTES >> 20)
+    bail!("the kernel at {address:#x} does not end within {} MiB", MOST_KERNEL_BYTES >> 20)
 }
 
 fn lower(target: Target, kernel: &Kernel, index: usize) -> Result<Step> {

@@ -5,9 +5,11 @@
 mod baked;
 mod captures;
 mod compile;
+mod faults;
 mod instructions;
 mod lines;
 mod manual;
+mod mutation;
 mod narrow;
 mod scripts;
 mod stats;

@@ -27,6 +27,54 @@ fn stages_are_compared_alone_and_together() {
 }
 
 #[test]
+fn tessellation_and_geometry_are_compared_in_any_company() {
+    let folder = Folder::new();
+    let stages = [
+        ("vert", "layout(location = 0) in vec4 a; layout(location = 0) out vec4 v; void main() { gl_Position = v = 2 * a; }"),
+        (
+            "tesc",
+            "layout(vertices = 4) out; layout(location = 0) in vec4 v[]; layout(location = 0) out vec4 c[];
+            layout(location = 1) patch out ivec2 p;
+            void main() {
+                c[gl_InvocationID] = v[3 - gl_InvocationID] + gl_in[1].gl_Position;
+                barrier();
+                gl_TessLevelOuter[gl_InvocationID] = c[gl_InvocationID ^ 1].x;
+                p = ivec2(gl_PrimitiveID + 1, gl_PatchVerticesIn);
+            }",
+        ),
+        (
+            "tese",
+            "layout(triangles, fractional_odd_spacing) in; layout(location = 0) in vec4 c[];
+            layout(location = 1) patch in ivec2 p; layout(location = 0) out vec4 v;
+            void main() { gl_Position = v = c[p.x] * p.y + gl_TessCoord.xyzz + gl_TessLevelOuter[1]; }",
+        ),
+        (
+            "geom",
+            "layout(triangles, invocations = 2) in; layout(line_strip, max_vertices = 3) out;
+            layout(location = 0) in vec4 v[]; layout(location = 0) out vec4 g;
+            void main() {
+                for (int i = gl_InvocationID; i < 3; i++) { g = v[i]; gl_Position = gl_in[i].gl_Position; EmitVertex(); }
+                EndPrimitive();
+            }",
+        ),
+        ("frag", "layout(location = 0) in vec4 g; layout(location = 0) out vec4 c; void main() { c = g + gl_FragCoord; }"),
+    ];
+    for (stage, text) in stages {
+        folder.write(&format!("a.{stage}"), format!("#version 450\n{text}"));
+    }
+    let compared = |files: &str| {
+        let line = folder.tepui(&format!("verify --verify {files}")).quiet();
+        line.strip_suffix(" values compared, 0 differ\n").unwrap().parse::<u32>().unwrap()
+    };
+    // Three sets of inputs; two patches of seven points, or four triangles of five vertices; four words each.
+    let (points, vertices) = (3 * 2 * 7 * 4, 3 * 4 * 5 * 4);
+    assert_eq!(compared("a.tese a.frag"), 2 * points);
+    assert_eq!(compared("a.vert a.geom a.frag"), 2 * vertices);
+    assert_eq!(compared("a.tesc"), 3 * 2 * (4 * 4 + 4 + 2));
+    assert_eq!(compared("a.vert a.tesc a.tese a.geom a.frag"), 3 * 2 * 4 + 2 * points + 2 * vertices);
+}
+
+#[test]
 fn what_cannot_be_compared_says_why() {
     let folder = Folder::new();
     for (body, why) in [

@@ -7,6 +7,7 @@ mod print;
 
 use crate::error::{Outcome, invalid};
 use crate::keyword::Keyword;
+use crate::program::Room;
 use crate::{Error, Item, Place, Program};
 use alloc::vec::Vec;
 use cursor::Cursor;
@@ -22,9 +23,9 @@ impl Program {
     /// Reads one program or several, which follow each other.
     pub fn parse_all(text: &str) -> Result<Vec<Self>, Error> {
         let mut cursor = Cursor::new(text);
-        let mut programs = Vec::new();
+        let (mut programs, mut room) = (Vec::new(), Room::ALL);
         while programs.is_empty() || !cursor.at_end() {
-            programs.push(program(&mut cursor).map_err(|problem| problem.at(Place::Line(cursor.line)))?);
+            programs.push(program(&mut cursor, &mut room).map_err(|problem| problem.at(Place::Line(cursor.line)))?);
         }
         Ok(programs)
     }
@@ -35,13 +36,15 @@ pub fn is_text(text: &str) -> bool {
     Stage::from_name(Cursor::new(text).peek_word()).is_some()
 }
 
-fn program(cursor: &mut Cursor) -> Outcome<Program> {
+fn program(cursor: &mut Cursor, room: &mut Room) -> Outcome<Program> {
+    room.take_one()?;
     let stage = cursor.keyword().map_err(|_| {
         invalid!("TGSI starts with VERT, TESS_CTRL, TESS_EVAL, GEOM, FRAG or COMP, not with {}", cursor.found())
     })?;
     let mut program = Program { stage, items: Vec::new(), places: Vec::new() };
     let mut immediates = 0;
     while !cursor.at_end() && Stage::from_name(cursor.peek_word()).is_none() {
+        room.take_one()?;
         program.places.push(Place::Line(cursor.next_line()));
         program.items.push(if cursor.eat_word("DCL") {
             Item::Declaration(declarations::declaration(cursor)?)

@@ -3,6 +3,7 @@
 use super::*;
 use crate::error::{Outcome, invalid, require};
 use crate::keyword::Keyword;
+use crate::program::Room;
 use crate::*;
 use alloc::vec::Vec;
 
@@ -14,7 +15,7 @@ impl Program {
 
     /// Reads one program or several, which follow each other.
     pub fn decode_all(bytes: &[u8]) -> Result<Vec<Self>, Error> {
-        let (mut reader, mut programs) = (Reader { bytes, position: 0, item_start: 0 }, Vec::new());
+        let (mut reader, mut programs) = (Reader { bytes, position: 0, item_start: 0, room: Room::ALL }, Vec::new());
         while programs.is_empty() || reader.position < bytes.len() {
             programs.push(reader.program().map_err(|problem| problem.at(Place::Offset(reader.item_start as u32)))?);
         }
@@ -26,6 +27,7 @@ struct Reader<'a> {
     bytes: &'a [u8],
     position: usize,
     item_start: usize,
+    room: Room,
 }
 
 fn keyword<K: Keyword>(number: u32) -> Outcome<K> {
@@ -46,6 +48,7 @@ impl Reader<'_> {
 
     fn program(&mut self) -> Outcome<Program> {
         self.item_start = self.position;
+        self.room.take_one()?;
         let first = self.word()?;
         require!(
             header::SIZE.get(first) == HEADER_WORDS,
@@ -56,6 +59,7 @@ impl Reader<'_> {
         let mut program = Program { stage: keyword(self.word()?)?, items: Vec::new(), places: Vec::new() };
         while self.position < end {
             self.item_start = self.position;
+            self.room.take_one()?;
             program.places.push(Place::Offset(self.position as u32));
             program.items.push(self.item()?);
         }

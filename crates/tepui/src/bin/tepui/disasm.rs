@@ -25,7 +25,7 @@ pub fn run(arguments: Arguments) -> Outcome {
 }
 
 pub fn read_kernel(path: &Path, target: Target) -> Result<Kernel, Failure> {
-    let kernel = Kernel::decode(target, &files::read(path)?).map_err(|error| {
+    let kernel = Kernel::decode(target, &files::read_machine_code(path)?).map_err(|error| {
         Failure::refused(format_args!("not machine code for {target}: {error}")).about(path.display())
     })?;
     if kernel.insts.is_empty() { Err(asm::no_instructions(path)) } else { Ok(kernel) }

@@ -1,12 +1,14 @@
 //! How a subcommand fails: the message, the place in the input, and the exit status.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use std::cell::Cell;
+use std::any::Any;
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::Write;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 /// The exit status. A subcommand that goes on after failures ends with the greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,8 +40,11 @@ struct Excerpt {
     marked: Range<usize>,
 }
 
-const BUG_NOTE: &str =
-    "this is a bug in tepui, not in your input; please report it with the command line and the files that it names";
+const BUG_NOTE: &str = concat!(
+    "this is a bug in tepui ",
+    env!("CARGO_PKG_VERSION"),
+    ", not in your input; please report it to tepui's maintainers with this message, the command line and the files that it names"
+);
 
 impl Failure {
     fn new(status: Status, message: impl Display) -> Self {
@@ -104,6 +109,11 @@ impl Failure {
 
     /// Prints the failure on standard error.
     pub fn report(&self) -> Status {
+        show(self.group());
+        self.status
+    }
+
+    fn group(&self) -> Group<'_> {
         let mut group = Group::with_title(Level::ERROR.primary_title(&self.message));
         if let Some(Excerpt { path, number, line, marked }) = self.excerpt.as_deref() {
             let mark = AnnotationKind::Primary.span(marked.clone());
@@ -116,8 +126,7 @@ impl Failure {
         if self.status == Status::Bug {
             group = group.element(Level::NOTE.message(BUG_NOTE));
         }
-        show(group);
-        self.status
+        group
     }
 }
 
@@ -142,32 +151,52 @@ fn show(group: Group) {
     let _ = writeln!(anstream::stderr().lock(), "{}", Renderer::styled().render(&[group]));
 }
 
-thread_local! {
-    static PANIC_PLACE: Cell<Option<String>> = const { Cell::new(None) };
+/// Where each panic was, by its cause: it may be caught on another thread than its own.
+static PANIC_PLACES: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
+
+fn cause(payload: &dyn Any) -> &str {
+    payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied()).unwrap_or("a panic")
 }
 
 /// Silences panics, which [`catch_panic`] reports instead.
 pub fn record_panics() {
-    panic::set_hook(Box::new(|panic| PANIC_PLACE.set(panic.location().map(ToString::to_string))));
+    panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(|place| (cause(panic.payload()).into(), format!(" at {place}")));
+        PANIC_PLACES.lock().unwrap_or_else(PoisonError::into_inner).extend(place);
+    }));
 }
 
 /// Turns a panic into a failure, so that one input cannot stop the rest.
 pub fn catch_panic<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        let place = PANIC_PLACE.take().map(|place| format!(" at {place}")).unwrap_or_default();
-        Err(Failure::bug(format_args!("internal error{place}: {}", cause.unwrap_or("a panic"))))
+        let cause = cause(&*payload);
+        let place = PANIC_PLACES.lock().unwrap_or_else(PoisonError::into_inner).get(cause).cloned().unwrap_or_default();
+        Err(Failure::bug(format_args!("internal error{place}: {cause}")))
     })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use rayon::prelude::*;
 
     #[test]
-    fn a_panic_is_our_bug() {
-        let failure = catch_panic::<()>(|| panic!("out of {}", "registers")).unwrap_err();
-        assert_eq!(failure.status, Status::Bug);
-        assert!(failure.message.ends_with("out of registers"));
+    fn a_panic_on_any_thread_is_our_bug() {
+        let default_hook = panic::take_hook();
+        record_panics();
+        let on_workers = || {
+            (0..9)
+                .into_par_iter()
+                .try_for_each(|job| if job == 7 { panic!("job {job} is out of registers") } else { Ok(()) })
+        };
+        let failure = catch_panic(|| on_workers().map(|()| Status::Done)).unwrap_err();
+        panic::set_hook(default_hook);
+        let text = Renderer::plain().render(&[failure.group()]);
+        assert_eq!(failure.status as u8, 3);
+        for part in
+            ["internal error at ", "failure.rs:", "job 7 is out of registers", "a bug in tepui", "please report"]
+        {
+            assert!(text.contains(part), "{text}");
+        }
     }
 }

@@ -1,15 +1,39 @@
 //! Reading input and writing results.
 
 use crate::failure::Failure;
+use crate::signals;
 use std::fs;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
+/// More than any language's own limits allow.
+const MOST_BYTES: u64 = 64 << 20;
+
 /// `-` is standard input.
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    read_at_most(path, MOST_BYTES)
+}
+
+pub fn read_machine_code(path: &Path) -> Result<Vec<u8>, Failure> {
+    read_at_most(path, tepui_isa::MOST_KERNEL_BYTES.into())
+}
+
+pub fn read_at_most(path: &Path, most_bytes: u64) -> Result<Vec<u8>, Failure> {
     let mut bytes = Vec::new();
-    let read = if path == Path::new("-") { io::stdin().read_to_end(&mut bytes).map(|_| bytes) } else { fs::read(path) };
-    read.map_err(|error| Failure::refused(format_args!("cannot read {}: {error}", path.display())))
+    let length = if path == Path::new("-") {
+        io::stdin().take(most_bytes + 1).read_to_end(&mut bytes)
+    } else {
+        fs::File::open(path).and_then(|file| {
+            bytes.try_reserve_exact(file.metadata()?.len().min(most_bytes) as usize + 1)?;
+            file.take(most_bytes + 1).read_to_end(&mut bytes)
+        })
+    };
+    let problem = match length {
+        Ok(length) if length as u64 <= most_bytes => return Ok(bytes),
+        Ok(_) => format!("the file is past the limit of {} MiB", most_bytes >> 20),
+        Err(error) => error.to_string(),
+    };
+    Err(Failure::refused(format_args!("cannot read {}: {problem}", path.display())))
 }
 
 pub fn read_text(path: &Path) -> Result<String, Failure> {
@@ -54,11 +78,13 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     let path = if old.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
-    let mut draft = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
-    draft.as_file_mut().write_all(bytes)?;
-    if let Some(old) = old {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.persist(path)?;
-    Ok(())
+    signals::uninterrupted(|| {
+        let mut draft = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
+        draft.as_file_mut().write_all(bytes)?;
+        if let Some(old) = old {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.persist(&path)?;
+        Ok(())
+    })
 }

@@ -15,6 +15,7 @@ mod input;
 mod manual;
 mod replay;
 mod report;
+mod signals;
 mod stats;
 mod step_times;
 mod table;
@@ -113,6 +114,7 @@ fn run() -> Outcome {
 
 fn main() -> ExitCode {
     failure::record_panics();
+    signals::survive_size_limit();
     let status = failure::catch_panic(run).unwrap_or_else(|failure| failure.report());
     ExitCode::from(status as u8)
 }

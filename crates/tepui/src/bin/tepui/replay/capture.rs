@@ -3,12 +3,15 @@
 use serde::Deserialize;
 use serde::de::Error;
 use serde_json::Number;
+use std::path::Path;
 use tepui_sim::Memory;
 
 /// Starts a memory image, and gives its version.
 pub const MAGIC: &[u8] = b"GPUMEM01";
 /// Of the JSON, and of one that states none.
 pub const VERSION: u32 = 1;
+/// Of an image's file, and of the pages and page tables that the records touch.
+pub const MOST_MEMORY_BYTES: usize = 384 << 20;
 
 pub struct Capture {
     pub platform: String,
@@ -18,7 +21,8 @@ pub struct Capture {
 /// One batch. Its image is written over what the steps before it left.
 #[derive(Deserialize)]
 pub struct Step {
-    /// The file with the memory image.
+    /// The file with the memory image, in the same folder.
+    #[serde(deserialize_with = "file_name")]
     pub memory: String,
     expect: Vec<Expectation>,
 }
@@ -54,6 +58,16 @@ fn hexadecimal<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<u64,
     let text = String::deserialize(deserializer)?;
     let address = text.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
     address.ok_or_else(|| D::Error::custom(format_args!("`{text}` is not an address such as 0x1000")))
+}
+
+fn file_name<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    let is_plain = Path::new(&name).file_name() == Some(name.as_ref());
+    if is_plain {
+        Ok(name)
+    } else {
+        Err(D::Error::custom(format_args!("`{name}` is not a file in the capture's folder")))
+    }
 }
 
 impl Element {
@@ -145,6 +159,9 @@ pub fn load(image: &[u8], memory: &mut Memory) -> Result<u64, &'static str> {
         let (address, length) = (number(&mut rest)?, number(&mut rest)?);
         memory
             .write(address, usize::try_from(length).ok().and_then(|length| rest.split_off(..length)).ok_or(TRUNCATED)?);
+        if memory.given_bytes() > MOST_MEMORY_BYTES {
+            return Err("the records touch pages past the limit of 384 MiB");
+        }
     }
     Ok(batch)
 }

@@ -77,8 +77,11 @@ fn replay(path: &Path, arguments: &Arguments, trace: Option<Trace>) -> Result<St
     options.thread_limit = options.thread_limit.min(arguments.limit);
     let (mut memory, mut stats) = (Memory::new(), Stats::default());
     for step in &capture.steps {
-        let image = files::read(&path.with_file_name(&step.memory))?;
+        // The dot keeps a file named `-` from being standard input.
+        let image = path.with_file_name(".").join(&step.memory);
+        let image = files::read_at_most(&image, capture::MOST_MEMORY_BYTES as u64)?;
         let batch = capture::load(&image, &mut memory).map_err(|why| Failure::refused(why).about(&step.memory))?;
+        drop(image);
         stats += tepui_sim::run(&mut memory, batch, &options).map_err(Failure::refused)?;
         step.check(&memory).map_err(Failure::refused)?;
     }

@@ -175,7 +175,7 @@ fn timed_compile(modules: &[Module], options: &Options, repeat: u32) -> Result<(
 }
 
 fn examine_kernel(name: &str, path: &Path, target: Target) -> Result<Findings, Failure> {
-    let code = files::read(path)?;
+    let code = files::read_machine_code(path)?;
     if code.is_empty() {
         return Err(Failure::refused("the kernel is empty"));
     }
