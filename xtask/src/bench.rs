@@ -18,6 +18,10 @@ pub enum Measure {
     Memory,
     /// Time and memory from start to exit, on a typical shader
     Startup,
+    /// What a shader ten times larger costs
+    Scaling,
+    /// How soon input past each limit is refused
+    Limits,
     /// What a second job gains
     Jobs,
     /// The instructions that our kernels execute against Mesa's
@@ -33,6 +37,8 @@ pub fn run(measure: Measure, context: &Context, flags: &[String]) -> Result<()> 
         Measure::Code => beside_mesa(context, "code", flags),
         Measure::Memory => memory(context),
         Measure::Startup => startup(context),
+        Measure::Scaling => crate::scaling::run(context),
+        Measure::Limits => crate::suites::limits::times(context),
         Measure::Jobs => jobs(context),
         Measure::Executed => simulator::executed(context),
         Measure::Simulator => simulator::speed(context),

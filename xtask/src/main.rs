@@ -3,6 +3,7 @@
 mod bench;
 mod context;
 mod memory_image;
+mod scaling;
 mod seeds;
 mod simulator;
 mod suites;

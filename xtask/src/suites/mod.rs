@@ -4,6 +4,7 @@ mod captures;
 mod corpus;
 mod embedding;
 mod instructions;
+pub mod limits;
 mod lines;
 mod page;
 pub mod piglit;
@@ -30,6 +31,7 @@ const TARGET_SUITES: &[(&str, Suite)] = &[
     ("code-totals", corpus::totals),
     ("corpus-runs", corpus::runs),
     ("random-programs", random::sample),
+    ("limits", limits::run),
     ("our-kernels", instructions::our_kernels),
     ("compute-captures", captures::compute),
     ("graphics-captures", captures::graphics),
