@@ -109,6 +109,11 @@ impl<'a> Editor<'a> {
     }
 }
 
+/// Both ways to read the operands of a commutative op.
+pub(crate) fn orders([a, b]: [Value; 2]) -> [[Value; 2]; 2] {
+    [[a, b], [b, a]]
+}
+
 /// Moves instructions up, each to the front of the position that `before` gives, keeping their order.
 pub(crate) fn move_instructions(func: &mut Func, before: impl Fn(Value) -> Option<u32>) {
     let mut moved: Vec<(u32, Value)> = func.body.iter().filter_map(|&value| Some((before(value)?, value))).collect();

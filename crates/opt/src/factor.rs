@@ -3,7 +3,7 @@
 //! Scaling a vector twice becomes scaling it once, by the product. A factor that the terms of a sum share, as in the
 //! dot product of a normalized vector, moves out of the sum.
 
-use crate::edit::Editor;
+use crate::edit::{Editor, orders};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 use tepui_ir::AluOp::{FAdd, FLerp, FMul, FNeg};
@@ -88,7 +88,6 @@ fn factor_sum(editor: &mut Editor, mut sum: Value) {
 /// The ways to read `value` as `(x * first) * second`.
 fn scalings(editor: &Editor, value: Value) -> impl Iterator<Item = [Value; 3]> {
     let operands = editor.loose::<2>(value, FMul).filter(|_| has_range(editor, value));
-    let orders = |[a, b]: [Value; 2]| [[a, b], [b, a]];
     operands.into_iter().flat_map(orders).flat_map(move |[inner, second]| {
         editor.sole(inner, FMul).into_iter().flat_map(orders).map(move |[x, first]| [x, first, second])
     })

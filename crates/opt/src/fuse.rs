@@ -1,7 +1,7 @@
 //! Fuses additions with the multiplications that they read, into `ffma` or `flerp`. It runs last, as the algebraic
 //! rules look for the two apart. Works in place, and leaves no dead code.
 
-use crate::edit::Editor;
+use crate::edit::{Editor, orders};
 use alloc::vec::Vec;
 use smallvec::SmallVec;
 use tepui_ir::AluOp::{FAdd, FFma, FLerp, FMul, FNeg, FSat};
@@ -50,10 +50,6 @@ pub(crate) fn fuse_multiply_adds(func: &mut Func) {
         fuser.absorb_negations(fuser.editor.func.body[position]);
     }
     fuser.editor.finish();
-}
-
-fn orders([a, b]: [Value; 2]) -> [[Value; 2]; 2] {
-    [[a, b], [b, a]]
 }
 
 impl Fuser<'_> {

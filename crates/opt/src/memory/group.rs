@@ -1,6 +1,6 @@
 //! Finds the loads, and the stores, that could all be made at one place: the first load's or the last store's.
 
-use super::{Origin, address, may_alias, may_change, size_of_access};
+use super::{Origin, address, may_alias, may_change, overlap, size_of_access};
 use crate::cost::is_fixed_uniform;
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -79,7 +79,7 @@ impl Group {
         let Some((kind, bytes)) = access.filter(|(kind, _)| kind.origin == self.kind.origin) else {
             return cannot_pass(&self.kind, op);
         };
-        let overlaps = |other: &Range<i64>| other.start < bytes.end && bytes.start < other.end;
+        let overlaps = |other: &Range<i64>| overlap(other, bytes);
         let size = i64::from(self.kind.width.bytes());
         match (self.kind.stores, kind.stores) {
             (true, _) if *kind == self.kind => false,

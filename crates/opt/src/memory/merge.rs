@@ -5,7 +5,8 @@ use super::group::{Group, Kind, Piece, find_groups};
 use crate::known::known_bits;
 use alloc::vec::Vec;
 use smallvec::SmallVec;
-use tepui_ir::{Access, AluOp, Builder, Func, Op, Rewriter, Shader, Space, Type, Value, ValueMap, Width, rewrite};
+use tepui_ir::derived::pack_bits;
+use tepui_ir::{Access, AluOp, Func, Op, Rewriter, Shader, Space, Type, Value, ValueMap, Width, rewrite};
 
 const MAX_BYTES: i64 = 16;
 
@@ -38,13 +39,8 @@ pub(crate) fn merge_accesses(shader: &mut Shader) -> bool {
             Some(base) if kind.width < Width::W32 => {
                 known.get_or_insert_with(|| known_bits(shader))[base].trailing_zeros()
             }
-            base => {
-                if base.is_some() {
-                    0
-                } else {
-                    4
-                }
-            }
+            Some(_) => 0,
+            None => 4,
         };
         let first_run = runs.len();
         let mut rest = &pieces[..];
@@ -152,18 +148,10 @@ impl Run<'_> {
         let (access, address) = self.address(rewriter);
         let stored = |piece: &Piece| rewriter.get(rewriter.old.args(piece.access)[2 + usize::from(piece.component)]);
         let values: SmallVec<[Value; 16]> = self.pieces.iter().map(stored).collect();
-        let words =
-            values.chunks(values.len() / usize::from(self.ty.components)).map(|parts| pack(&mut rewriter.b, parts));
+        let words = values
+            .chunks(values.len() / usize::from(self.ty.components))
+            .map(|parts| pack_bits(&mut rewriter.b, parts));
         let args: SmallVec<[Value; 6]> = address.into_iter().chain(words).collect();
         rewriter.b.effect(Op::Store(access), &args);
     }
-}
-
-fn pack(b: &mut Builder, parts: &[Value]) -> Value {
-    if let [whole] = parts {
-        return *whole;
-    }
-    let (low, high) = parts.split_at(parts.len() / 2);
-    let halves = [pack(b, low), pack(b, high)];
-    b.alu(AluOp::Pack, halves)
 }

@@ -11,6 +11,7 @@ pub(crate) use merge::merge_accesses;
 pub(crate) use overwritten::drop_overwritten_stores;
 pub(crate) use remember::Remembered;
 
+use core::ops::Range;
 use tepui_ir::{AluOp, Builder, Func, Op, Scalar, Space, Value};
 
 /// Addresses with the same origin differ by a constant.
@@ -70,6 +71,11 @@ fn address(func: &Func, space: Space, args: &[Value]) -> (Origin, i64) {
     let (base, offset) = split_offset(func, args[1]);
     let (base, offset) = if offset.unsigned_abs() < FAR { (base, offset) } else { (Some(args[1]), 0) };
     (Origin { space, index: args[0], base }, offset)
+}
+
+/// Of bytes from one origin.
+fn overlap(a: &Range<i64>, b: &Range<i64>) -> bool {
+    a.start < b.end && b.start < a.end
 }
 
 /// Any two buffers may be the same memory.

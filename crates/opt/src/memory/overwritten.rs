@@ -1,6 +1,6 @@
 //! Drops stores that later stores of the same block overwrite before anything can read them. Works in place.
 
-use super::{Origin, address, may_alias, size_of_access};
+use super::{Origin, address, may_alias, overlap, size_of_access};
 use alloc::vec::Vec;
 use core::ops::Range;
 use tepui_ir::{Func, Motion, Op, Space};
@@ -20,12 +20,10 @@ pub(crate) fn drop_overwritten_stores(func: &mut Func) -> bool {
                 let (origin, first) = address(func, access.space, func.args(value));
                 let bytes = first..first + i64::from(size_of_access(func, value));
                 if matches!(op, Op::Load(_)) {
-                    let misses = |stored: &Range<i64>| stored.end <= bytes.start || bytes.end <= stored.start;
-                    later.retain(
-                        |(other, stored)| {
-                            if *other == origin { misses(stored) } else { !may_alias(other.space, origin.space) }
-                        },
-                    );
+                    later.retain(|(other, stored)| match *other == origin {
+                        true => !overlap(stored, &bytes),
+                        false => !may_alias(other.space, origin.space),
+                    });
                 } else if is_covered(&later, origin, bytes.clone()) {
                     dropped.push(value);
                 } else if later.len() < CAPACITY {

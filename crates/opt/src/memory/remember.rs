@@ -1,6 +1,6 @@
 //! Reuses what was loaded from or stored to writable memory, until something may have changed it.
 
-use super::{Origin, address, may_change};
+use super::{Origin, address, may_change, overlap};
 use alloc::vec::Vec;
 use smallvec::SmallVec;
 use tepui_ir::{Access, Func, Motion, Op, Rewriter, Value, Width};
@@ -89,9 +89,8 @@ impl Remembered {
         if pieces.clone().all(|(value, offset)| self.find(origin, offset, width) == Some(value)) {
             return true;
         }
-        let misses = |entry: &Entry| {
-            entry.offset + i64::from(entry.width.bytes()) <= first || entry.offset >= first + size * data.len() as i64
-        };
+        let bytes = first..first + size * data.len() as i64;
+        let misses = |entry: &Entry| !overlap(&(entry.offset..entry.offset + i64::from(entry.width.bytes())), &bytes);
         self.entries.retain(|entry| {
             if entry.origin == origin { misses(entry) } else { !may_change(&Op::Store(access), entry.origin.space) }
         });

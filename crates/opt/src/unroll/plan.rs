@@ -94,13 +94,8 @@ impl<'a> Plan<'a> {
         let Construct { size, indexes_array, .. } = self.constructs[start];
         let limit = if indexes_array { MAX_SIZE_WITH_ARRAY } else { MAX_SIZE };
         let mut most = match self.func[self.func.body[start]].unroll {
-            Some(unroll) => {
-                if unroll {
-                    MAX_REQUESTED_ROUNDS
-                } else {
-                    0
-                }
-            }
+            Some(true) => MAX_REQUESTED_ROUNDS,
+            Some(false) => 0,
             None => (limit / size.max(1)).clamp(1, MAX_ROUNDS),
         };
         let (mut best, mut position) = (None, start + 1);
