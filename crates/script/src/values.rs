@@ -3,6 +3,7 @@
 use half::f16;
 use std::cmp::Ordering;
 use tepui_ir::NumberKind;
+use tepui_isa::state::{Format, Numeric};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Scalar {
@@ -220,6 +221,15 @@ impl Comparison {
             Self::Greater => order.is_some_and(Ordering::is_gt),
             Self::GreaterEqual => order.is_some_and(Ordering::is_ge),
         }
+    }
+}
+
+/// The type that a shader sees a channel as.
+pub(crate) fn channel_scalar(format: Format) -> Scalar {
+    match format.numeric() {
+        Numeric::Uint => Scalar::UINT,
+        Numeric::Sint => Scalar { kind: NumberKind::Sint, bytes: 4 },
+        _ => Scalar::FLOAT,
     }
 }
 

@@ -1,37 +1,18 @@
-//! Images and targets: binding, filling and clearing them, and taking their picture.
+//! Images and targets: binding, filling and clearing them.
 
 use super::Runner;
 use crate::error::{Error, Result, bail};
 use crate::script::{Clear, Part, Pattern, Sampling, Setup};
-use crate::values::Scalar;
 use std::ops::Range;
 use tepui_driver::{Framebuffer, Heap, Image, ImageKind, Memory, Resource, Shape};
 use tepui_intel::Descriptor;
-use tepui_ir::NumberKind;
 use tepui_isa::Target;
-use tepui_isa::state::{Format, Numeric, Usage};
+use tepui_isa::state::{Format, Usage};
 use tepui_sim::texel;
-
-/// Eight bits each of red, green and blue, from the top row down.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Picture {
-    pub width: u32,
-    pub height: u32,
-    pub rgb: Vec<u8>,
-}
-
-/// The type that a shader sees a channel as.
-pub(crate) fn channel_scalar(format: Format) -> Scalar {
-    match format.numeric() {
-        Numeric::Uint => Scalar::UINT,
-        Numeric::Sint => Scalar { kind: NumberKind::Sint, bytes: 4 },
-        _ => Scalar::FLOAT,
-    }
-}
 
 pub(super) struct Targets {
     /// At least one.
-    colors: Vec<Image>,
+    pub colors: Vec<Image>,
     pub depth: Option<Image>,
     pub stencil: Option<Image>,
 }
@@ -136,27 +117,5 @@ impl Runner<'_> {
                 self.gpu.write(image.row_address(0, plane / samples, plane % samples, y), &row);
             }
         }
-    }
-
-    /// Layer 0, with the samples of each pixel averaged.
-    pub(super) fn picture(&self) -> Picture {
-        let image = self.targets.colors[0];
-        let Shape { format, width, height, samples, .. } = image.shape;
-        let scalar = channel_scalar(format);
-        let scale = if scalar == Scalar::FLOAT { 255.0 } else { 1.0 };
-        let mut rgb = Vec::new();
-        for down in 0..height {
-            let y = if self.script.setup.is_opengl() { height - 1 - down } else { down };
-            let mut sums = vec![0.0; 3 * width as usize];
-            for sample in 0..samples {
-                let row = self.gpu.memory.to_vec(image.row_address(0, 0, sample, y), (width * format.bytes()) as usize);
-                let channels = row
-                    .chunks(format.bytes() as usize)
-                    .flat_map(|bytes| texel::decode(format, bytes).into_iter().take(3));
-                sums.iter_mut().zip(channels).for_each(|(sum, bits)| *sum += scalar.as_float(bits.into()));
-            }
-            rgb.extend(sums.into_iter().map(|sum: f64| (sum * scale / f64::from(samples)).round() as u8));
-        }
-        Picture { width, height, rgb }
     }
 }

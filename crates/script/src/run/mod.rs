@@ -4,12 +4,12 @@ mod draw;
 mod gpu;
 mod images;
 mod opengl;
+mod picture;
 mod probes;
 mod record;
 
 use gpu::Gpu;
-pub use images::Picture;
-pub(crate) use images::channel_scalar;
+pub use picture::Picture;
 pub use record::{Block, Submission};
 
 use crate::error::{Error, Result, bail};

@@ -1,10 +1,10 @@
 //! Compares memory with what a script expects. An undefined value never passes. A probe that passes returns the
 //! addresses that it looked at.
 
-use super::{Runner, channel_scalar};
+use super::Runner;
 use crate::error::{Error, Result, bail};
 use crate::script::{Area, BufferProbe, PixelProbe, Subject};
-use crate::values::{Comparison, Scalar};
+use crate::values::{Comparison, Scalar, channel_scalar};
 use std::ops::Range;
 use tepui_driver::{Image, Shape};
 use tepui_isa::state::Format;
