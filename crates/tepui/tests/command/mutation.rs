@@ -3,7 +3,7 @@
 use crate::Folder;
 use fastrand::Rng;
 use tepui::tgsi::{self, Form};
-use tepui::{Code, ErrorKind, Module, Options, Stage};
+use tepui::{Code, ErrorKind, Module, Options, Stage, Target};
 
 const ROUNDS: usize = 1500;
 
@@ -19,6 +19,7 @@ fn survives(original: &[u8], code: fn(Vec<u8>) -> Code) {
         };
         let (modules, mut options) = ([Module::new("damaged", code(damaged.concat()))], Options::default());
         (options.verify, options.optimize) = (true, random.u8(..4) > 0);
+        options.target = [Target::Skl, Target::Tgl, Target::Bdw][round % 3];
         let result = tepui::compile(&modules, &options);
         assert!(!result.as_ref().is_err_and(|error| error.kind == ErrorKind::Internal), "round {round}: {result:?}");
         result.is_ok()

@@ -2,6 +2,7 @@
 
 use cpu_time::ThreadTime;
 use std::cell::Cell;
+use std::io::{self, Write};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -29,6 +30,7 @@ pub fn report() {
     let totals = TOTALS.lock().unwrap_or_else(PoisonError::into_inner);
     let all: Duration = totals.iter().map(|total| total.1).sum();
     for (step, time) in totals.iter() {
-        eprintln!("{step:<16}{:>10} us{:>6.1}%", time.as_micros(), 100.0 * time.div_duration_f64(all));
+        let _ =
+            writeln!(io::stderr(), "{step:<16}{:>10} us{:>6.1}%", time.as_micros(), 100.0 * time.div_duration_f64(all));
     }
 }

@@ -100,6 +100,7 @@ impl Capture {
         #[derive(Deserialize)]
         struct Stored {
             platform: String,
+            #[serde(deserialize_with = "file_name")]
             memory: String,
             expect: Vec<Expectation>,
             #[serde(default)]
