@@ -18,16 +18,16 @@ pub enum Measure {
     Memory,
     /// Time and memory from start to exit, on a typical shader
     Startup,
-    /// What a shader ten times larger costs
-    Scaling,
-    /// How soon input past each limit is refused
-    Limits,
     /// What a second job gains
     Jobs,
     /// The instructions that our kernels execute against Mesa's
     Executed,
     /// The simulator's speed against softpipe's and llvmpipe's
     Simulator,
+    /// What a shader ten times larger costs
+    Scaling,
+    /// How soon input past each limit is refused
+    Limits,
 }
 
 /// `flags` go to the comparison with Mesa.

@@ -4,8 +4,7 @@ use crate::context::{Context, output};
 use crate::suites::limits::repeated;
 use anyhow::{Context as _, Result, ensure};
 use std::fs;
-use std::process::{Command, Stdio};
-use wait4::Wait4;
+use std::process::Command;
 
 const MOST_TIME: f64 = 15.0;
 const MOST_MEMORY: f64 = 12.0;
@@ -97,6 +96,9 @@ fn cost(context: &Context, body: &str) -> Result<(f64, f64)> {
     let table = output(context.tepui("stats").args(["--format", "tsv", "--repeat", "5"]).arg(&binary))?;
     let (names, values) = table.trim_end().split_once('\n').context("no statistics")?;
     let (_, time) = names.split('\t').zip(values.split('\t')).find(|cell| cell.0 == "compile_us").context("no time")?;
-    let usage = context.tepui("compile").args(["--emit", "bin"]).arg(&binary).stdout(Stdio::null()).spawn()?.wait4()?;
-    Ok((time.parse::<f64>()? / 1e3, usage.rusage.maxrss as f64 / 1e6))
+    // A child's peak counts the process that started it, so that must be a small one: GNU time.
+    let mut timed = Command::new("time");
+    timed.args(["-f", "%M", "-o"]).arg(&text).arg(&context.tepui).args(["compile", "--emit", "bin"]).arg(&binary);
+    output(&mut timed)?;
+    Ok((time.parse::<f64>()? / 1e3, fs::read_to_string(text)?.trim().parse::<f64>()? * 1024.0 / 1e6))
 }

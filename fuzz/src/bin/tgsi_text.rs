@@ -1,6 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let text = String::from_utf8_lossy(input).into();
-    tepui_fuzz::shaders::compile(tepui::Code::Tgsi(text), tepui_fuzz::choices(input));
-});
+libfuzzer_sys::fuzz_target!(|input: &[u8]| tepui_fuzz::tgsi_text(input));

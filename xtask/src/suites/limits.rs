@@ -48,6 +48,12 @@ const CASES: &[Case] = &[
     ("parentheses.comp", "nesting is past", || {
         glsl("", &format!("i = {}1{};", "(".repeat(20_000), ")".repeat(20_000)))
     }),
+    ("source.wgsl", "1048576 bytes", || " ".repeat(2 << 20).into()),
+    ("constants.wgsl", "naga", || wgsl("const c = array<f32, 400000000>(); fn f() -> f32 { return c[7]; }")),
+    ("calls.wgsl", "limit of", || {
+        wgsl(&format!("fn f() -> f32 {{ f40(); return 1; }} fn f0() {{}} {}", repeated(40, "fn f$() { f@(); f@(); }")))
+    }),
+    ("nesting.wgsl", "", || wgsl(&format!("fn f() -> f32 {{ return x{}; }}", " + x".repeat(200_000)))),
     ("index.tgsi", "65535", || "COMP DCL TEMP[0..65536] END".into()),
     ("units.tgsi", "128", || "FRAG DCL SAMP[0..200] END".into()),
     ("nesting.tgsi", "256", || format!("COMP {} {} END", "BGNLOOP ".repeat(300), "ENDLOOP ".repeat(300)).into()),
@@ -77,6 +83,11 @@ pub fn repeated(count: usize, text: &str) -> String {
 fn glsl(declarations: &str, body: &str) -> Vec<u8> {
     let main = format!("void main() {{ int i = int(x[3]); {body} }}");
     format!("#version 450\n{declarations}\nlayout(binding = 0) buffer B {{ float x[]; }}; {main}").into()
+}
+
+fn wgsl(function: &str) -> Vec<u8> {
+    let buffer = "@group(0) @binding(0) var<storage, read_write> x: f32;";
+    format!("{buffer} {function} @compute @workgroup_size(1) fn main() {{ x = f(); }}").into()
 }
 
 fn textures(count: u32, kind: &str) -> Vec<u8> {

@@ -31,7 +31,6 @@ const TARGET_SUITES: &[(&str, Suite)] = &[
     ("code-totals", corpus::totals),
     ("corpus-runs", corpus::runs),
     ("random-programs", random::sample),
-    ("limits", limits::run),
     ("our-kernels", instructions::our_kernels),
     ("compute-captures", captures::compute),
     ("graphics-captures", captures::graphics),
@@ -50,6 +49,7 @@ const SAMPLING: usize = 6;
 const SUITES: &[(&str, Suite)] = &[
     ("regions", instructions::regions),
     ("weakened-captures", captures::weakened),
+    ("limits", limits::run),
     ("tgsi-shaders", tgsi::shaders),
     ("tgsi-tokens", tgsi::tokens),
     ("tgsi-piglit", tgsi::piglit),
