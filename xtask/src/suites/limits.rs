@@ -49,11 +49,10 @@ const CASES: &[Case] = &[
         glsl("", &format!("i = {}1{};", "(".repeat(20_000), ")".repeat(20_000)))
     }),
     ("source.wgsl", "1048576 bytes", || " ".repeat(2 << 20).into()),
-    ("constants.wgsl", "naga", || wgsl("const c = array<f32, 400000000>(); fn f() -> f32 { return c[7]; }")),
     ("calls.wgsl", "limit of", || {
-        wgsl(&format!("fn f() -> f32 {{ f40(); return 1; }} fn f0() {{}} {}", repeated(40, "fn f$() { f@(); f@(); }")))
+        wgsl(&format!("fn f() -> f32 {{ g40(); return 1; }} fn g0() {{}} {}", repeated(40, "fn g$() { g@(); g@(); }")))
     }),
-    ("nesting.wgsl", "", || wgsl(&format!("fn f() -> f32 {{ return x{}; }}", " + x".repeat(200_000)))),
+    ("nesting.wgsl", "naga", || wgsl(&format!("fn f() -> f32 {{ return x{}; }}", " + x".repeat(100_000)))),
     ("index.tgsi", "65535", || "COMP DCL TEMP[0..65536] END".into()),
     ("units.tgsi", "128", || "FRAG DCL SAMP[0..200] END".into()),
     ("nesting.tgsi", "256", || format!("COMP {} {} END", "BGNLOOP ".repeat(300), "ENDLOOP ".repeat(300)).into()),

@@ -40,6 +40,9 @@ struct Excerpt {
     marked: Range<usize>,
 }
 
+/// A longer line is named and not shown: drawing it would take longer than reading the input.
+const LONGEST_LINE_BYTES: usize = 4096;
+
 const BUG_NOTE: &str = concat!(
     "this is a bug in tepui ",
     env!("CARGO_PKG_VERSION"),
@@ -98,6 +101,9 @@ impl Failure {
     }
 
     fn marking(self, path: &Path, number: usize, line: &str, marked: Range<usize>) -> Self {
+        if line.len() > LONGEST_LINE_BYTES {
+            return self.about(format_args!("{}:{number}", path.display()));
+        }
         let excerpt = Excerpt { path: path.display().to_string(), number, line: line.into(), marked };
         Self { excerpt: Some(excerpt.into()), ..self }
     }
