@@ -39,13 +39,19 @@ pub fn source(view: &View) -> String {
     if files.is_empty() { NO_SOURCE.into() } else { files }
 }
 
+#[derive(Default)]
+struct Row<'a> {
+    text: &'a str,
+    code: Option<(Line, usize)>,
+}
+
 /// `costs` has the lines that have code, each with its number of instructions. The text may lack them.
 fn file(file: &SourceFile, costs: &[(Line, usize)], most: usize) -> String {
-    let mut rows: BTreeMap<_, _> = (1..).zip(file.text.lines().map(|text| (text, None))).collect();
+    let mut rows: BTreeMap<_, _> = (1..).zip(file.text.lines().map(|text| Row { text, code: None })).collect();
     for &(line, cost) in costs {
-        rows.entry(line.number()).or_default().1 = Some((line, cost));
+        rows.entry(line.number()).or_default().code = Some((line, cost));
     }
-    let row = |(number, (text, code)): (usize, (&str, Option<(Line, usize)>))| {
+    let row = |(number, Row { text, code })| {
         let cost = match code {
             Some((_, cost @ 1..)) => format!("<b style=\"--share:{:.2}\">{cost}</b>", cost as f64 / most as f64),
             _ => "<b></b>".into(),
