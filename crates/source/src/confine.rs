@@ -17,9 +17,6 @@ use std::{mem, ptr};
 
 /// How often a child looks at what it has used.
 const TICK: Duration = Duration::from_millis(10);
-/// Making glslang's tables takes an optimized build about half of [`TIME`]. Where it takes longer, all
-/// else is as much slower, and gets as much more time.
-const SET_UPS: u32 = 2;
 
 const OUT_OF_TIME: c_int = 101;
 const OUT_OF_MEMORY: c_int = 102;
@@ -32,11 +29,13 @@ static MOST_KIB: AtomicU64 = AtomicU64::new(0);
 static MICROSECONDS_FOR_A_TOKEN: AtomicU64 = AtomicU64::new(0);
 
 /// Does trusted work in this process, so that every child inherits its results.
+///
+/// Where that alone takes longer than [`TIME`], as in an unoptimized build, all else is slow too, and gets as long.
 pub fn set_up(work: impl FnOnce()) {
     let mut allowance = ALLOWANCE.lock().unwrap_or_else(PoisonError::into_inner);
     let start = Usage::of(libc::RUSAGE_THREAD).time;
     work();
-    *allowance = allowance.max(SET_UPS * (Usage::of(libc::RUSAGE_THREAD).time - start));
+    *allowance = allowance.max(Usage::of(libc::RUSAGE_THREAD).time - start);
 }
 
 /// Gives the running work the time to read so many more tokens.

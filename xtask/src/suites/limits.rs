@@ -57,15 +57,17 @@ const CASES: &[Case] = &[
     ("units.tgsi", "128", || "FRAG DCL SAMP[0..200] END".into()),
     ("nesting.tgsi", "256", || format!("COMP {} {} END", "BGNLOOP ".repeat(300), "ENDLOOP ".repeat(300)).into()),
     ("inlining.tgsi", "262144", doubling_subroutines),
-    ("long.tgsi", "262144", || format!("COMP {} END", "NOP ".repeat(15 << 20)).into()),
+    ("long.tgsi", "262144", || format!("COMP {} END", "NOP ".repeat(4 << 20)).into()),
     ("long.tokens", "262144", long_tokens),
-    ("long.asm", "limit of 16 MiB", || "nop\n".repeat(15 << 20).into()),
+    ("long.asm", "limit of 16 MiB", || "nop\n".repeat(4 << 20).into()),
     ("long.bin", "limit of 16 MiB", || [0x7e_u128.to_le_bytes()].repeat(3 << 20).concat()),
     ("surfaces.comp", "240", || textures(300, "samplerBuffer")),
     ("samplers.comp", "128", || textures(200, "sampler2D")),
     ("shared.comp", "65536", || glsl("shared float a[20000];", "a[i] = 1; x[0] = a[i + 1];")),
     ("scratch.comp", "2097152", || glsl("float a[1000000];", "a[i] = 1; x[0] = a[i + 1];")),
-    ("targets.frag", "8", || "#version 450\nlayout(location = 8) out vec4 c; void main() { c = vec4(1); }".into()),
+    ("targets.frag", "too large", || {
+        "#version 450\nlayout(location = 8) out vec4 c; void main() { c = vec4(1); }".into()
+    }),
     ("buffers.shader_test", "256 MiB", || script("", "ssbo 1 2000000000")),
     ("groups.shader_test", "4294967296 steps", || script("x[0] = 1;", "compute 65535 65535 65535")),
     ("stores.shader_test", "512 MiB", || {

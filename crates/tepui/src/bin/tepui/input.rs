@@ -127,11 +127,13 @@ fn kind(path: &Path, bytes: &[u8]) -> Result<Kind, &'static str> {
     if bytes.starts_with(&SPIRV_MAGIC.to_le_bytes()) || bytes.starts_with(&SPIRV_MAGIC.to_be_bytes()) {
         return Ok(Kind::Spirv);
     }
+    // Tokens start with the size of their header, and then comes a stage's number.
+    if matches!(bytes, [2, _, _, _, 0..6, 0, 0, 0, ..]) {
+        return Ok(Kind::TgsiTokens);
+    }
     let text = files::text(bytes);
     let first_word = text.split_whitespace().next().unwrap_or_default();
     match &*extension(path) {
-        // Tokens start with the size of their header, and then comes a stage's number.
-        _ if matches!(bytes, [2, _, _, _, 0..6, 0, 0, 0, ..]) => Ok(Kind::TgsiTokens),
         extension if extension == "tgsi" || tepui_tgsi::is_text(&text) => Ok(Kind::Tgsi),
         _ if first_word.starts_with(';') || first_word == "OpCapability" => Ok(Kind::SpirvText),
         "hlsl" | "slang" => Err("tepui does not read this language; compile it to SPIR-V first"),
