@@ -18,7 +18,10 @@ pub fn evaluate(reading: Reading, controls: &FloatControls, op: AluOp, width: Wi
     let result = approximation(reading, op, width, operands).unwrap_or_else(|| op.eval(width, operands));
     match reading {
         _ if op.shape() == Shape::Compare || matches!(op, FToI | FToU) => result,
-        Reading::Contrary if result.float().is_nan() => Scalar::new(width, !result.bits | exponent_and_quiet(width)),
+        // The other sign, and a payload that no further op turns back into the machine's.
+        Reading::Contrary if result.float().is_nan() => {
+            Scalar::new(width, !result.bits & result.sign_bit() | ((width.mask() >> 1) - 1))
+        }
         _ => flush(result),
     }
 }
@@ -31,10 +34,6 @@ fn flushes(reading: Reading, controls: &FloatControls, width: Width) -> bool {
 
 fn infinity(width: Width) -> u64 {
     Scalar::from_float(width, f64::INFINITY).bits
-}
-
-fn exponent_and_quiet(width: Width) -> u64 {
-    infinity(width) | infinity(width) >> 1
 }
 
 fn flushed(x: Scalar) -> Scalar {
