@@ -39,11 +39,8 @@ impl Selector<'_> {
         let bits = self.flag_bits(flag);
         self.emit(Opcode::Mov, bits, &[Val::new(Home::Architecture(Reg::ChannelEnable), bits.ty, 0)]);
         self.touch(flag);
-        let mode = match self.simd {
-            8 => PredMode::Any8H,
-            16 => PredMode::Any16H,
-            _ => PredMode::Any32H,
-        };
+        // A block read has 16 lanes even in a thread of eight.
+        let mode = if self.simd > HALF { PredMode::Any32H } else { PredMode::Any16H };
         Some((flag, Predicate { mode, invert: false }))
     }
 

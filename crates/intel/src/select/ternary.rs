@@ -15,7 +15,8 @@ impl Selector<'_> {
         let sources: [Val; 3] = core::array::from_fn(|index| {
             short_immediate(sources[index]).filter(|_| index == 0).unwrap_or_else(|| self.in_register(sources[index]))
         });
-        let dst = self.result(value, ty, ty.size() as u8);
+        // `iga64` takes a destination only at a multiple of 8 bytes.
+        let dst = self.result(value, ty, if self.is_uniform(value) { 8 } else { ty.size() as u8 });
         self.emit(op, dst, &sources);
         dst
     }

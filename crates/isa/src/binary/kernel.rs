@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use super::{DecodeError, EncodeError, compact, decode, encode, instruction_size};
 use crate::message::{Message, UnknownMessage};
+use crate::target::Encoding;
 use crate::{Desc, Detail, Inst, NATIVE_BYTES, Opcode, Reg, Sfid, Target};
 
 /// How many instructions before a send its descriptor is looked for.
@@ -122,7 +123,7 @@ pub fn encode_kernel(target: Target, insts: &[Inst]) -> Result<Vec<u8>, AtInst<E
         let offset = bytes.len() as u32;
         offsets.push(offset);
         let native = encode(target, inst).map_err(|error| AtInst { index, offset, error })?;
-        match compact(target, native).filter(|_| inst.prefers_compaction()) {
+        match compact(target, native).filter(|_| inst.prefers_compaction(target)) {
             Some(small) => bytes.extend_from_slice(&small.to_le_bytes()),
             None => bytes.extend_from_slice(&native.to_le_bytes()),
         }
@@ -147,8 +148,8 @@ pub fn encode_kernel(target: Target, insts: &[Inst]) -> Result<Vec<u8>, AtInst<E
 }
 
 impl Inst {
-    /// Whether to compact it if it fits. The hardware has a compacted `nop`, but `iga64` cannot read it.
-    pub(crate) fn prefers_compaction(&self) -> bool {
-        self.op != Opcode::Nop
+    /// Whether to compact it if it fits. `iga64` cannot read a compacted `nop`, nor Gen12's compacted `math`.
+    pub(crate) fn prefers_compaction(&self, target: Target) -> bool {
+        self.op != Opcode::Nop && (self.op != Opcode::Math || target.encoding() == Encoding::Gen8)
     }
 }

@@ -215,7 +215,7 @@ impl<'a> Statement<'a> {
         let fits = || encode(target, &self.inst).is_ok_and(|native| compact(target, native).is_some());
         let compacted = self
             .compacted
-            .unwrap_or_else(|| compaction == Compaction::Automatic && self.inst.prefers_compaction() && fits());
+            .unwrap_or_else(|| compaction == Compaction::Automatic && self.inst.prefers_compaction(target) && fits());
         if compacted { COMPACT_BYTES } else { NATIVE_BYTES }
     }
 
