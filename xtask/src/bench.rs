@@ -6,7 +6,6 @@ use anyhow::{Context as _, Result, ensure};
 use std::fs;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
-use wait4::Wait4;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Measure {
@@ -56,7 +55,7 @@ fn beside_mesa(context: &Context, measure: &str, flags: &[String]) -> Result<()>
 fn memory(context: &Context) -> Result<()> {
     for shader in context.listed_shaders("huge.tsv")? {
         let (time, megabytes) =
-            cost(context.tepui("compile").args(["--emit", "bin"]).arg(context.pipelines(&shader)), 1)?;
+            cost(context, context.tepui("compile").args(["--emit", "bin"]).arg(context.pipelines(&shader)), 1)?;
         println!("memory: {shader}: {megabytes:.1} MB, {time:.0?}");
     }
     Ok(())
@@ -67,29 +66,42 @@ fn startup(context: &Context) -> Result<()> {
     let mut shaders = context.listed_shaders("pipelines.tsv")?;
     shaders.sort_by_cached_key(|shader| fs::metadata(context.pipelines(shader)).map_or(0, |file| file.len()));
     let shader = shaders.get(shaders.len() / 2).context("the list is empty")?;
-    let (time, megabytes) = cost(context.tepui("compile").arg(context.pipelines(shader)), 101)?;
+    let (time, megabytes) = cost(context, context.tepui("compile").arg(context.pipelines(shader)), 101)?;
     println!("startup: {shader}: {time:.2?}, {megabytes:.1} MB");
     Ok(())
 }
 
 fn jobs(context: &Context) -> Result<()> {
-    let time = |jobs| cost(context.tepui("stats").args(["--jobs", jobs]).arg(context.pipelines("pipelines.tsv")), 5);
-    let (one, two) = (time("1")?.0, time("2")?.0);
+    let time =
+        |jobs| median_time(context.tepui("stats").args(["--jobs", jobs]).arg(context.pipelines("pipelines.tsv")), 9);
+    let (one, two) = (time("1")?, time("2")?);
     println!("jobs: {one:.0?} with one, {two:.0?} with two: {:.2} times as fast", one.div_duration_f64(two));
     Ok(())
 }
 
-/// The median time of so many runs, and the most megabytes that one held.
-fn cost(command: &mut Command, runs: usize) -> Result<(Duration, f64)> {
+fn cost(context: &Context, command: &mut Command, runs: usize) -> Result<(Duration, f64)> {
+    Ok((median_time(command, runs)?, peak_megabytes(context, command)?))
+}
+
+fn median_time(command: &mut Command, runs: usize) -> Result<Duration> {
     // This run fills the file cache, and shows any error.
     output(command)?;
     command.stdout(Stdio::null()).stderr(Stdio::null());
-    let (mut times, mut bytes) = (Vec::new(), 0);
+    let mut times = Vec::new();
     for _ in 0..runs {
         let start = Instant::now();
-        bytes = bytes.max(command.spawn()?.wait4()?.rusage.maxrss);
+        command.status()?;
         times.push(start.elapsed());
     }
     times.sort();
-    Ok((times[runs / 2], bytes as f64 / 1e6))
+    Ok(times[runs / 2])
+}
+
+/// A child's peak counts the process that started it, so that must be a small one: GNU time.
+pub fn peak_megabytes(context: &Context, command: &Command) -> Result<f64> {
+    let report = context.scratch.path().join("peak");
+    output(
+        Command::new("time").args(["-f", "%M", "-o"]).arg(&report).arg(command.get_program()).args(command.get_args()),
+    )?;
+    Ok(fs::read_to_string(report)?.trim().parse::<f64>()? * 1024.0 / 1e6)
 }

@@ -1,5 +1,6 @@
 //! What a shader ten times larger costs.
 
+use crate::bench::peak_megabytes;
 use crate::context::{Context, output};
 use crate::suites::limits::repeated;
 use anyhow::{Context as _, Result, ensure};
@@ -96,9 +97,6 @@ fn cost(context: &Context, body: &str) -> Result<(f64, f64)> {
     let table = output(context.tepui("stats").args(["--format", "tsv", "--repeat", "5"]).arg(&binary))?;
     let (names, values) = table.trim_end().split_once('\n').context("no statistics")?;
     let (_, time) = names.split('\t').zip(values.split('\t')).find(|cell| cell.0 == "compile_us").context("no time")?;
-    // A child's peak counts the process that started it, so that must be a small one: GNU time.
-    let mut timed = Command::new("time");
-    timed.args(["-f", "%M", "-o"]).arg(&text).arg(&context.tepui).args(["compile", "--emit", "bin"]).arg(&binary);
-    output(&mut timed)?;
-    Ok((time.parse::<f64>()? / 1e3, fs::read_to_string(text)?.trim().parse::<f64>()? * 1024.0 / 1e6))
+    let megabytes = peak_megabytes(context, context.tepui("compile").args(["--emit", "bin"]).arg(&binary))?;
+    Ok((time.parse::<f64>()? / 1e3, megabytes))
 }

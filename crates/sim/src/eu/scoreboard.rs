@@ -4,7 +4,7 @@
 //! finished until an annotation has waited for it, or it has left the pipeline. The rules are those of Mesa's
 //! `brw_lower_scoreboard.cpp`, and as there, a dependency is on a whole register.
 
-use tepui_isa::{Access, Desc, Detail, Inst, Reg, Regs, SyncFn, TokenUse};
+use tepui_isa::{Access, Desc, Detail, GRF_COUNT, Inst, Reg, Regs, SyncFn, TokenUse};
 
 use super::program::{Program, Step};
 use super::thread::Thread;
@@ -89,12 +89,40 @@ struct Hazard {
     distance: u64,
 }
 
+/// How many instructions had been issued in order after the last that wrote each register. This spares most
+/// instructions a search of the pipeline.
+struct LastWrites {
+    grf: [u64; GRF_COUNT as usize],
+    /// Any of [`AWAITED`].
+    arf: u64,
+}
+
+impl Default for LastWrites {
+    fn default() -> Self {
+        Self { grf: [0; GRF_COUNT as usize], arf: 0 }
+    }
+}
+
+impl LastWrites {
+    #[inline(always)]
+    fn note(&mut self, writes: Regs, issued: u64) {
+        writes.grf_numbers().for_each(|number| self.grf[number] = issued);
+        self.arf = if writes.arf & AWAITED != 0 { issued } else { self.arf };
+    }
+
+    #[inline(always)]
+    fn are_within(&self, reads: Regs, finished: u64) -> bool {
+        self.arf <= finished && reads.grf_numbers().all(|number| self.grf[number] <= finished)
+    }
+}
+
 #[derive(Default)]
 struct Tracker {
     /// The last instructions in order, by their number in that order.
     pipeline: [Pending; DEPTH.next_power_of_two() as usize],
     issued: u64,
     finished: u64,
+    written: LastWrites,
     tokens: [Pending; TOKENS],
     /// A bit for each token in use.
     busy: u32,
@@ -123,7 +151,9 @@ impl Tracker {
         const NONE: Regs = Regs { grf: 0, arf: 0 };
         // A write in order cannot overtake. Mesa's generator relies on that, where it builds a header for example.
         let behind = if order == Order::Pipelined { Access { writes: NONE, ..*access } } else { *access };
-        for number in (self.finished.max(self.issued.saturating_sub(DEPTH))..self.issued).rev() {
+        let finished = self.finished.max(self.issued.saturating_sub(DEPTH));
+        let is_clear = order == Order::Pipelined && self.written.are_within(access.reads, finished);
+        for number in (if is_clear { self.issued } else { finished }..self.issued).rev() {
             let pending = self.pipeline[number as usize % self.pipeline.len()];
             if conflicts(&pending.access, &behind) != [NONE; 2] {
                 return Some(Hazard { pending, access: behind, token: None, distance: self.issued - number });
@@ -139,6 +169,7 @@ impl Tracker {
             Order::Pipelined => {
                 self.pipeline[self.issued as usize % self.pipeline.len()] = pending;
                 self.issued += 1;
+                self.written.note(pending.access.writes, self.issued);
             }
             Order::Token(token) => (self.tokens[usize::from(token)], self.busy) = (pending, self.busy | 1 << token),
             Order::Untracked | Order::Wrong => {}
