@@ -7,6 +7,8 @@ use std::fs;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+const ROUNDS: usize = 3;
+
 /// Over the captures that have scripts, each at the widest SIMD width that Mesa built for it.
 pub fn executed(context: &Context) -> Result<()> {
     let mut logarithms = Vec::new();
@@ -39,14 +41,19 @@ fn instructions(command: &mut Command) -> Result<f64> {
 pub fn speed(context: &Context) -> Result<()> {
     for name in ["compute", "fragment"] {
         let script = checkout().join("benches").join(name).with_extension("shader_test");
-        let simulated = |threads| fastest(context.tepui("test").arg(&script).env("RAYON_NUM_THREADS", threads));
+        let simulated = |threads| time(context.tepui("test").arg(&script).env("RAYON_NUM_THREADS", threads));
         let by_mesa = |driver| {
             let mut runner = Command::new(piglit::root()?.join("bin/shader_runner"));
             runner.arg(&script).args(["-auto", "-fbo"]).env("PIGLIT_PLATFORM", "surfaceless_egl");
-            fastest(runner.env("LIBGL_ALWAYS_SOFTWARE", "1").env("GALLIUM_DRIVER", driver))
+            time(runner.env("LIBGL_ALWAYS_SOFTWARE", "1").env("GALLIUM_DRIVER", driver))
         };
-        let (one, two, softpipe, llvmpipe) =
-            (simulated("1")?, simulated("2")?, by_mesa("softpipe")?, by_mesa("llvmpipe")?);
+        // In turns, so that a slow spell of the machine spoils no figure alone.
+        let mut least = [Duration::MAX; 4];
+        for _ in 0..ROUNDS {
+            let times = [simulated("1")?, simulated("2")?, by_mesa("softpipe")?, by_mesa("llvmpipe")?];
+            least = std::array::from_fn(|index| least[index].min(times[index]));
+        }
+        let [one, two, softpipe, llvmpipe] = least;
         println!(
             "simulator: {name}: {one:.2?} on one thread, {:.1} times softpipe's speed ({softpipe:.2?}); \
              {two:.2?} on two, {:.2} times as fast; llvmpipe {llvmpipe:.2?}",
@@ -57,9 +64,7 @@ pub fn speed(context: &Context) -> Result<()> {
     Ok(())
 }
 
-fn fastest(command: &mut Command) -> Result<Duration> {
-    (0..2).try_fold(Duration::MAX, |best, _| {
-        let start = Instant::now();
-        output(command).map(|_| best.min(start.elapsed()))
-    })
+fn time(command: &mut Command) -> Result<Duration> {
+    let start = Instant::now();
+    output(command).map(|_| start.elapsed())
 }

@@ -117,7 +117,9 @@ impl Selector<'_> {
         let (val, is_near) = (self.val(value), self.selected[value].writer >= Some(self.block_start as u32));
         let fits =
             is_near && self.uses[value].count == 1 && val.pitch == dst.pitch && val.ty == Type::HF && !dst.is_uniform();
-        let may_write_there = dst.offset.is_multiple_of(4) || self.target().has_mixed_float();
+        // Only mixed-float mode writes the odd words, and not from integers.
+        let from_floats = !matches!(self.func.alu(value), Some((UToF | IToF, _)));
+        let may_write_there = dst.offset.is_multiple_of(4) || self.target().has_mixed_float() && from_floats;
         let Some(writers) = self.writers(value).filter(|_| fits && may_write_there) else { return false };
         for mir in writers {
             let dst = dst.typed(val.ty).starting_at(mir.inst.group);
