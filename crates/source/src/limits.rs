@@ -7,6 +7,8 @@ pub const SOURCE_BYTES: usize = 1 << 20;
 pub const INCLUDE_DEPTH: usize = 64;
 /// Each `#include` that is carried out counts, however short its file.
 pub const INCLUDES: usize = 4096;
+/// Of WGSL, between two commas, semicolons or braces. naga's time grows with the square of an expression's depth.
+pub const EXPRESSION_TOKENS: usize = 16_384;
 /// The processor time that any source gets.
 pub const TIME: Duration = Duration::from_millis(500);
 /// What each token of the source adds to it. A macro counts as it is written, not as it expands.

@@ -47,9 +47,15 @@ pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Error> {
         let (name, most) = (source.name, limits::SOURCE_BYTES);
         return Err(Error::limit(format!("{name}: the source is past the limit of {most} bytes")));
     }
+    let tokens: Vec<&str> = tokens::significant(source.text).collect();
+    let mut expressions = tokens.split(|token| matches!(*token, "," | ";" | "{" | "}"));
+    if expressions.any(|expression| expression.len() > limits::EXPRESSION_TOKENS) {
+        let (name, most) = (source.name, limits::EXPRESSION_TOKENS);
+        return Err(Error::limit(format!("{name}: an expression is past the limit of {most} tokens")));
+    }
     on_deep_stack(|| {
         confine::run("naga", source.name, || {
-            confine::allow_tokens(tokens::significant(source.text).count());
+            confine::allow_tokens(tokens.len());
             source.compile(options)
         })
     })

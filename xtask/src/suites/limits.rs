@@ -52,7 +52,7 @@ const CASES: &[Case] = &[
     ("calls.wgsl", "limit of", || {
         wgsl(&format!("fn f() -> f32 {{ g40(); return 1; }} fn g0() {{}} {}", repeated(40, "fn g$() { g@(); g@(); }")))
     }),
-    ("nesting.wgsl", "naga", || wgsl(&format!("fn f() -> f32 {{ return x{}; }}", " + x".repeat(100_000)))),
+    ("nesting.wgsl", "16384", || wgsl(&format!("fn f() -> f32 {{ return x{}; }}", " + x".repeat(100_000)))),
     ("index.tgsi", "65535", || "COMP DCL TEMP[0..65536] END".into()),
     ("units.tgsi", "128", || "FRAG DCL SAMP[0..200] END".into()),
     ("nesting.tgsi", "256", || format!("COMP {} {} END", "BGNLOOP ".repeat(300), "ENDLOOP ".repeat(300)).into()),
