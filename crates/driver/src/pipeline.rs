@@ -45,10 +45,6 @@ impl Pipeline {
         Ok(Self { programs, places })
     }
 
-    pub fn programs(&self) -> &[Program] {
-        &self.programs
-    }
-
     pub(crate) fn has(&self, stage: Stage) -> bool {
         self.programs.iter().any(|program| program.stage == stage)
     }

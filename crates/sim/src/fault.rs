@@ -29,11 +29,6 @@ impl Fault {
         self.0.places.push(place.to_string());
         self
     }
-
-    /// What went wrong, without the place.
-    pub fn cause(&self) -> &str {
-        &self.0.cause
-    }
 }
 
 impl fmt::Display for Fault {

@@ -69,11 +69,6 @@ impl BlockSize {
             Self::Eight => 128,
         }
     }
-
-    /// The block of `bytes` bytes, from the start of a register.
-    pub fn from_bytes(bytes: u32) -> Option<Self> {
-        Self::ALL.iter().copied().find(|size| size.bytes() == bytes)
-    }
 }
 
 coded_enum! {

@@ -10,11 +10,6 @@ pub fn check_kernel(target: Target, kernel: &Kernel) -> Result<(), AtInst<Violat
     violations(target, kernel, true).first().copied().map_or(Ok(()), Err)
 }
 
-/// The first rule that a piece of a kernel breaks. It need not end the thread, or set the accumulator that it reads.
-pub fn check_fragment(target: Target, kernel: &Kernel) -> Result<(), AtInst<Violation>> {
-    violations(target, kernel, false).first().copied().map_or(Ok(()), Err)
-}
-
 /// The first rule that each instruction breaks, in a `whole` kernel or in a piece of one.
 pub fn violations(target: Target, kernel: &Kernel, whole: bool) -> Vec<AtInst<Violation>> {
     let mut walk = Walk { kernel, whole, open: Vec::new(), accumulator: None };

@@ -8,7 +8,7 @@ mod table;
 mod types;
 mod width;
 
-pub use kernel::{check_fragment, check_kernel, violations};
+pub use kernel::{check_kernel, violations};
 pub use table::Rule;
 pub use width::widest_exec_size;
 

@@ -64,7 +64,7 @@ enum Form {
 
 pub fn run(mut arguments: Arguments) -> Outcome {
     if arguments.lines && !matches!(arguments.emit, Form::Asm | Form::Ir | Form::Html) {
-        return Err(Failure::usage("--lines is for --emit asm and --emit ir"));
+        return Err(Failure::usage("--lines is for --emit asm, ir and html"));
     }
     arguments.code.lines = arguments.lines || arguments.emit == Form::Html;
     let output = arguments.output.as_deref();

@@ -69,7 +69,7 @@ enum Command {
     #[command(after_help = "Example:
   tepui explain 'mov (8) r10.0<2>:hf r11.0<8;8,1>:f'")]
     Explain(explain::Arguments),
-    /// List the GPUs, and what works for each
+    /// List the GPUs, and the names that --target takes
     #[command(after_help = "Example:
   tepui targets")]
     Targets,

@@ -38,5 +38,6 @@ pub fn run(arguments: Arguments) -> Outcome {
     let problem = problem.or(first.map(|difference| difference.to_string()));
     let status = problem.map_or(Status::Done, |problem| Failure::refused(problem).report());
     files::print(format!("{compared} values compared, {differing} differ\n"))?;
+    crate::step_times::report();
     Ok(status)
 }
