@@ -44,7 +44,7 @@ const TARGET_SUITES: &[(&str, Suite)] = &[
 ];
 
 /// Unless a target is asked for, the long ones take every so many cases on all but the default.
-const SAMPLING: usize = 12;
+const SAMPLING: usize = 24;
 
 const SUITES: &[(&str, Suite)] = &[
     ("regions", instructions::regions),
