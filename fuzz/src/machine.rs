@@ -51,7 +51,7 @@ pub fn capture(input: &[u8]) {
 }
 
 fn examine(target: Target, kernel: &Kernel) {
-    let _ = Listing::new(kernel).for_target(target).to_string();
+    let _ = Listing::new(target, kernel).to_string();
     let _ = tepui_analysis::Statistics::of(target, kernel);
     let _ = rules::violations(target, kernel, false).iter().map(ToString::to_string).collect::<String>();
     let _ = kernel.insts.first().map(|first| tepui_isa::explain(target, first));

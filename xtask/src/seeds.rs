@@ -38,7 +38,7 @@ fn seeds(path: &Path) -> Result<Vec<(&'static str, Vec<u8>)>> {
         }
         Some("bin") if !path.ends_with("memory.bin") => {
             let code = fs::read(path)?;
-            let text = Listing::new(&Kernel::decode(Target::default(), &code)?).to_string();
+            let text = Listing::new(Target::default(), &Kernel::decode(Target::default(), &code)?).to_string();
             Ok(vec![("kernel", code), ("assembly", text.into())])
         }
         Some("tsv") if path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("encodings-")) => {

@@ -3,7 +3,7 @@
 #[path = "../../fuzz/src/lib.rs"]
 mod targets;
 
-use tepui_isa::{Kernel, Target};
+use tepui_isa::{Kernel, Listing, Target};
 
 const TGSI: &str = include_str!("../../crates/tgsi/tests/every_form.tgsi");
 const SCRIPT: &[u8] = include_bytes!("../../tests/scripts/tgsi/control_flow.shader_test");
@@ -28,7 +28,8 @@ fn no_target_finds_a_bug_near_a_sound_input() {
     damage(targets::spirv, &spirv);
     damage(targets::tgsi_text, TGSI.as_bytes());
     damage(targets::tgsi_tokens, &tepui_tgsi::Program::parse(TGSI).unwrap().encode().unwrap());
-    damage(targets::assembly, Kernel::decode(Target::default(), &code).unwrap().to_string().as_bytes());
+    let kernel = Kernel::decode(Target::default(), &code).unwrap();
+    damage(targets::assembly, Listing::new(Target::default(), &kernel).to_string().as_bytes());
     damage(targets::kernel, &code);
     damage(targets::script, SCRIPT);
     damage(targets::capture, CAPTURE);

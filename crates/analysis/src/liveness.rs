@@ -67,7 +67,7 @@ impl Effect {
     fn of(kernel: &Kernel, index: usize) -> Self {
         let (inst, access): (&Inst, _) = (&kernel.insts[index], direct_access(kernel, index));
         let (mut reads, mut writes, lanes) = (Bytes::NONE, Bytes::NONE, 0..u32::from(inst.exec_size));
-        if inst.op.has_dst() && !inst.op.is_send() {
+        if inst.op.is_alu() {
             writes.add_operand(inst.dst.reg, inst.dst.ty.size(), lanes.clone().map(|lane| inst.dst.lane_offset(lane)));
             for src in inst.sources() {
                 reads.add_operand(src.reg, src.ty.size(), lanes.clone().map(|lane| src.lane_offset(lane)));

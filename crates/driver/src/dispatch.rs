@@ -5,7 +5,7 @@ use crate::image::null_surface;
 use crate::{Bindings, Error, Memory, Pipeline};
 use alloc::vec::Vec;
 use tepui_intel::state::{Role, Settings, launch_state};
-use tepui_intel::{Launch, Program, PushSource, SystemWord};
+use tepui_intel::{Launch, Program, SystemWord};
 use tepui_isa::state::{self, GpgpuWalker, MediaCurbeLoad, MediaInterfaceDescriptorLoad, MediaStateFlush};
 
 impl Pipeline {
@@ -16,7 +16,7 @@ impl Pipeline {
         };
         let mut batch = Batch::new(program.target, state::Pipeline::Gpgpu)?;
         let tables = self.add_tables(&mut batch, program, bindings, |_| null_surface([1, 1]))?;
-        let mut curbe = shared_push_data(memory, program, bindings, groups)?;
+        let mut curbe = shared_push_data(program, bindings, groups);
         curbe.extend(&launch.per_thread_data);
 
         batch.flush()?;
@@ -33,24 +33,11 @@ impl Pipeline {
     }
 }
 
-/// The compute pipeline pushes from one block of dynamic state, so ranges of uniform buffers are copied there.
-fn shared_push_data(
-    memory: &dyn Memory,
-    program: &Program,
-    bindings: &Bindings,
-    groups: [u32; 3],
-) -> Result<Vec<u8>, Error> {
+/// The compute pipeline pushes from one block of dynamic state, so it takes no ranges of uniform buffers.
+fn shared_push_data(program: &Program, bindings: &Bindings, groups: [u32; 3]) -> Vec<u8> {
     let mut system = [0; 8];
     system[SystemWord::WorkgroupCountX as usize..][..3].copy_from_slice(&groups);
-    let mut data = Vec::new();
-    for range in &program.push {
-        let mut bytes = bindings.pushed_bytes(range, &system);
-        if let PushSource::UniformBuffer(descriptor) = range.source {
-            memory.read(bindings.buffer(descriptor)?.address + u64::from(range.offset_bytes), &mut bytes);
-        }
-        data.append(&mut bytes);
-    }
-    Ok(data)
+    program.push.iter().flat_map(|range| bindings.pushed_bytes(range, &system)).collect()
 }
 
 fn load_interface(batch: &mut Batch, descriptor: &[u32], curbe: &[u8]) -> Result<(), Error> {

@@ -8,7 +8,7 @@ use crate::payload::Payload;
 use crate::push::PushPlan;
 use crate::select::{Job, select};
 use crate::widths::{narrow_output, settle_subgroups, why_not_wider, widths};
-use crate::{Error, Kernel, Launch, Options, Program, Simd, finish, launch, lower, origins, pressure};
+use crate::{Error, Launch, Options, Program, Simd, finish, launch, lower, origins, pressure};
 use alloc::string::ToString;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -65,7 +65,6 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
             interface,
             push: &push,
             launch: &launch,
-            divergent: &divergence.of_lanes,
             divergence: &divergence,
         };
         options.begin("select");
@@ -85,19 +84,12 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
     Error::check_limit("bytes of scratch space", allocated.scratch_bytes.into(), MOST_SCRATCH_BYTES)?;
     let (code, insts) = finish::finish(allocated.insts, simd, options)?;
     let annotations = options.annotate.then(|| origins::annotations(&shader, &insts));
-    let kernel = Kernel {
-        simd,
-        offset_bytes: 0,
-        size_bytes: code.len() as u32,
-        payload_start_register: payload.push_start as u8,
-        spills: allocated.spills,
-        fills: allocated.fills,
-    };
     Ok(Program {
         target: options.target,
         stage: shader.stage,
         code,
-        kernels: vec![kernel],
+        simd,
+        payload_start_register: payload.push_start as u8,
         why_not_wider: why_not_wider(&shader, options, simd, narrow_output, (simd < widest).then_some(widest_needs)),
         payload_registers: payload.end,
         surfaces: bindings.surfaces,

@@ -10,12 +10,13 @@ use tepui_isa::Target;
 pub struct Program {
     pub target: Target,
     pub stage: Stage,
-    /// The kernels, each at a multiple of 64 bytes.
+    /// The kernel's machine code.
     pub code: Vec<u8>,
-    /// Narrowest first. Only a fragment shader can have several.
-    pub kernels: Vec<Kernel>,
+    pub simd: Simd,
+    /// The register where push data starts, after the fixed part of the thread's payload.
+    pub payload_start_register: u8,
     pub why_not_wider: WhyNotWider,
-    /// How many registers are filled when a thread of the widest kernel starts.
+    /// How many registers are filled when a thread starts.
     pub payload_registers: u32,
     /// What each slot of the binding table holds.
     pub surfaces: Vec<Surface>,
@@ -43,7 +44,7 @@ pub struct Annotations {
     pub origins: Vec<Option<Value>>,
 }
 
-/// What keeps a program's widest kernel from being wider.
+/// What keeps a kernel from being wider.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WhyNotWider {
     Widest,
@@ -61,26 +62,6 @@ pub enum WhyNotWider {
     SmallWorkGroup,
     /// It is not expected to be.
     NoFaster,
-}
-
-impl Program {
-    /// The machine code of one of its kernels.
-    pub fn code_of(&self, kernel: &Kernel) -> &[u8] {
-        &self.code[kernel.offset_bytes as usize..][..kernel.size_bytes as usize]
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Kernel {
-    pub simd: Simd,
-    /// Where it lies in [`Program::code`].
-    pub offset_bytes: u32,
-    pub size_bytes: u32,
-    /// The register where push data starts, after the fixed part of the thread's payload.
-    pub payload_start_register: u8,
-    /// Messages that write and read spilled registers.
-    pub spills: u32,
-    pub fills: u32,
 }
 
 /// One element of a binding.

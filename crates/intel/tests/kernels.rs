@@ -5,7 +5,7 @@ use std::error::Error;
 use std::fs;
 use tepui_intel::{Options, Simd, compile};
 use tepui_ir::Shader;
-use tepui_isa::{Kernel, Target};
+use tepui_isa::{Kernel, Listing, Target};
 
 const DIVIDER: &str = "; becomes\n";
 
@@ -15,7 +15,7 @@ fn assembly(ir: &str) -> Result<String, Box<dyn Error>> {
     let target = words().find_map(Target::from_name).unwrap_or_default();
     let options = Options { target, simd, verify: true, ..Options::default() };
     let program = compile(vec![ir.parse::<Shader>()?], &options)?.remove(0);
-    let listing = Kernel::decode(target, &program.code)?.to_string();
+    let listing = Listing::new(target, &Kernel::decode(target, &program.code)?).to_string();
     let code = listing.lines().filter_map(|line| line.split("//").next());
     Ok(code
         .map(|line| line.replace("{Compacted}", "").split_whitespace().collect::<Vec<_>>().join(" ") + "\n")

@@ -1,7 +1,7 @@
 //! Sampling ops and the order of their operands.
 
 use crate::func::Value;
-use crate::shader::{Dim, ResourceId};
+use crate::shader::{Dim, ImageType, ResourceId};
 use smallvec::SmallVec;
 
 /// The result has four 32-bit components, whatever the kind. A comparison that does not gather is in the first.
@@ -66,6 +66,12 @@ pub struct TexArgs<'a> {
 }
 
 impl Tex {
+    /// Without a sampler of its own, and without any of the options.
+    pub fn plain(kind: TexKind, texture: ResourceId, ImageType { dim, arrayed, .. }: ImageType) -> Self {
+        let [compare, offset, min_lod, non_uniform] = [false; 4];
+        Self { kind, texture, sampler: texture, dim, arrayed, compare, offset, min_lod, non_uniform }
+    }
+
     /// The length of each field of [`TexArgs`].
     pub fn arg_counts(&self) -> [usize; 8] {
         let axes = self.dim.axes();

@@ -61,7 +61,9 @@ impl Regs {
     }
 }
 
-fn set_bits(mut bits: u128) -> impl Iterator<Item = usize> {
+/// The positions of the set bits, lowest first.
+#[inline]
+pub fn set_bits(mut bits: u128) -> impl Iterator<Item = usize> {
     core::iter::from_fn(move || {
         let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
         bits &= bits.wrapping_sub(1);

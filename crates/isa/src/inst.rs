@@ -328,10 +328,9 @@ impl Inst {
     /// The type that it computes in: that of its widest source, and at least a word.
     pub fn exec_type(&self) -> Type {
         let wider = |one: Type, other: Type| if other.size() > one.size() { other } else { one };
-        match self.sources().iter().fold(self.src[0].ty, |widest, src| wider(widest, src.ty)) {
-            Type::B | Type::V => Type::W,
-            Type::UB | Type::UV => Type::UW,
-            Type::VF => Type::F,
+        match self.sources().iter().fold(self.src[0].ty, |widest, src| wider(widest, src.ty)).element() {
+            Type::B => Type::W,
+            Type::UB => Type::UW,
             Type::HF if self.dst.ty == Type::F => Type::F,
             ty => ty,
         }
@@ -356,6 +355,16 @@ impl Inst {
         self.cond.is_some() && !matches!(self.op, Opcode::Sel | Opcode::Csel)
     }
 
+    /// Whether its predicate combines the flag bits of several lanes.
+    pub(crate) fn has_grouped_predicate(&self) -> bool {
+        self.predicate.is_some_and(|predicate| predicate.mode != PredMode::Normal)
+    }
+
+    /// Whether an operand is `cr0`.
+    pub(crate) fn names_control(&self) -> bool {
+        self.dst.reg == Reg::Control || self.sources().iter().any(|src| src.reg == Reg::Control)
+    }
+
     /// Whether it reads the accumulator, named or not.
     pub fn reads_accumulator(&self) -> bool {
         matches!(self.op, Opcode::Mac | Opcode::Mach) || self.sources().iter().any(|src| matches!(src.reg, Reg::Acc(_)))
@@ -363,8 +372,6 @@ impl Inst {
 
     /// Whether it reads or writes the accumulator, named or not.
     pub fn uses_accumulator(&self) -> bool {
-        self.acc_write && self.op.has_dst() && !self.op.is_send()
-            || matches!(self.dst.reg, Reg::Acc(_))
-            || self.reads_accumulator()
+        self.acc_write && self.op.is_alu() || matches!(self.dst.reg, Reg::Acc(_)) || self.reads_accumulator()
     }
 }

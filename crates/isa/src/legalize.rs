@@ -6,7 +6,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use crate::{AccessMode, Class, Dst, GRF_BYTES, Inst, Opcode, Operand, PredMode, Reg, Region, Rule, Src, Target};
+use crate::{AccessMode, Class, Dst, GRF_BYTES, Inst, Opcode, Operand, Reg, Region, Rule, Src, Target};
 use crate::{ThreadControl, Type, Violation, check, widest_exec_size};
 
 /// Why there is no legal sequence.
@@ -44,7 +44,7 @@ impl Legalizer<'_> {
             self.out.push(inst);
             return Ok(());
         };
-        let has_lanes = inst.op.has_dst() && !inst.op.is_send() && !matches!(inst.op, Opcode::Pln | Opcode::Line);
+        let has_lanes = inst.op.is_alu() && !matches!(inst.op, Opcode::Pln | Opcode::Line);
         if !has_lanes || matches!(violation.rule, Rule::Channels | Rule::FlagBounds) || !is_well_formed(&inst) {
             return Err(violation.into());
         }
@@ -164,13 +164,7 @@ impl Legalizer<'_> {
     fn copy_source(&mut self, inst: Inst, index: usize, broadcast: bool) -> Legalized {
         let src = inst.src[index];
         let lanes = if src.region.is_scalar() && !src.ty.is_vector() && !broadcast { 1 } else { inst.exec_size };
-        let ty = match src.ty {
-            Type::V => Type::W,
-            Type::UV => Type::UW,
-            Type::VF => Type::F,
-            ty => ty,
-        };
-        let copy = self.temporary(ty, 1, lanes)?;
+        let copy = self.temporary(src.ty.element(), 1, lanes)?;
         self.emit(raw_move(lanes, copy, src).unmasked())?;
         self.emit(with_source(inst, index, Src { negate: src.negate, abs: src.abs, ..copy.as_src(lanes) }))
     }
@@ -282,9 +276,7 @@ fn tidied(target: Target, mut inst: Inst) -> Inst {
         inst.src.swap(0, 1);
     }
     inst.acc_write |= matches!(inst.op, Addc | Subb);
-    if !target.has_software_scoreboard()
-        && (inst.dst.reg == Reg::Control || inst.src.iter().any(|src| src.reg == Reg::Control))
-    {
+    if !target.has_software_scoreboard() && inst.names_control() {
         inst.thread_control = ThreadControl::Switch;
     }
     inst
@@ -292,9 +284,8 @@ fn tidied(target: Target, mut inst: Inst) -> Inst {
 
 /// The fewest lanes that a part of `inst` can have.
 fn narrowest_part(inst: &Inst) -> u8 {
-    let grouped = inst.predicate.is_some_and(|predicate| predicate.mode != PredMode::Normal);
     // Parts would overwrite each other's accumulator, or the flag that a later part tests.
-    if inst.uses_accumulator() || grouped && inst.writes_flag() {
+    if inst.uses_accumulator() || inst.has_grouped_predicate() && inst.writes_flag() {
         inst.exec_size
     } else if inst.no_mask && inst.predicate.is_none() && !inst.writes_flag() {
         1

@@ -20,7 +20,7 @@ mod table;
 mod target;
 mod timing;
 
-pub use access::{Access, Regs};
+pub use access::{Access, Regs, set_bits};
 pub use binary::{AtInst, DecodeError, EncodeError, Kernel, compact, decode, encode, encode_kernel};
 pub use explain::explain;
 pub use inst::{AccessMode, CondMod, Desc, Detail, Flag, Inst, MathFn, PredMode, Predicate, SendInfo};

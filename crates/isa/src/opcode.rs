@@ -202,4 +202,9 @@ impl Opcode {
     pub const fn has_dst(self) -> bool {
         !matches!(self.class(), Class::Jump | Class::JumpWithUip | Class::Control)
     }
+
+    /// Whether it computes each lane of a destination: all but messages, jumps and control.
+    pub const fn is_alu(self) -> bool {
+        self.has_dst() && !self.is_send()
+    }
 }

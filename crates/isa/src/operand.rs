@@ -52,6 +52,16 @@ impl Type {
         matches!(self, Self::UV | Self::V | Self::VF)
     }
 
+    /// The type of each element of a vector immediate; any other type itself.
+    pub const fn element(self) -> Self {
+        match self {
+            Self::V => Self::W,
+            Self::UV => Self::UW,
+            Self::VF => Self::F,
+            ty => ty,
+        }
+    }
+
     /// The integer type of `bytes` bytes: 1, 2, 4, or else 8.
     pub const fn int(bytes: u32, signed: bool) -> Self {
         match (bytes, signed) {
@@ -271,11 +281,6 @@ impl Src {
     /// An immediate. Bits beyond the type's are dropped.
     pub const fn imm(ty: Type, bits: u64) -> Self {
         Self { imm: bits & ty.imm_mask(), ..Self::new(Reg::Imm, 0, ty, Region::SCALAR) }
-    }
-
-    /// The same operand with its negation toggled.
-    pub const fn negated(self) -> Self {
-        Self { negate: !self.negate, ..self }
     }
 
     /// Whether it is an immediate.

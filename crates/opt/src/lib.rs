@@ -26,7 +26,7 @@ mod unroll;
 
 pub use dead_code::remove_dead_code;
 pub use error::Error;
-pub use expand::{expand, needs_expanding};
+pub use expand::{expand, fused_lerp, needs_expanding};
 pub use known::{Known, known_bits};
 pub use narrow::{is_narrowed_directly, narrow_to_32_bits};
 pub use pipeline::{Options, PASSES, Pass, optimize, optimize_pipeline};

@@ -1,7 +1,7 @@
 //! Converts between the bytes of a format and the four channels that a shader sees: float bits, or integers.
 
 use half::f16;
-use tepui_isa::state::{Channel, Format, Numeric};
+use tepui_isa::state::{Channel, CompareFunction, Format, Numeric};
 
 use crate::Memory;
 use crate::eu::saturate;
@@ -12,6 +12,21 @@ use crate::word::{LANES, Lanes, Word, low_bits, sign_extend, vectorized};
 pub(crate) type Texel = [Word; 4];
 /// A texel as memory holds it.
 type Packed = [Word; 4];
+
+/// Whether `a FUNCTION b` holds.
+#[inline(always)]
+pub fn passes(function: CompareFunction, a: f32, b: f32) -> bool {
+    match function {
+        CompareFunction::Always => true,
+        CompareFunction::Never => false,
+        CompareFunction::Less => a < b,
+        CompareFunction::Equal => a == b,
+        CompareFunction::LessEqual => a <= b,
+        CompareFunction::Greater => a > b,
+        CompareFunction::NotEqual => a != b,
+        CompareFunction::GreaterEqual => a >= b,
+    }
+}
 
 /// The channels of the texel that starts `bytes`. Those that the format lacks are 0, or 1 for alpha.
 pub fn decode(format: Format, bytes: &[u8]) -> [u32; 4] {

@@ -91,8 +91,8 @@ records! {
         code: Vec<u8> = program.code.clone();
         /// Where the code lies in the output of `--emit bin`.
         binary_offset_bytes: u32 = offset as u32;
-        /// Narrowest first.
-        kernels: Vec<Kernel> = program.kernels.iter().map(Kernel::of).collect();
+        /// Narrowest first. The hardware takes up to three for a fragment shader; tepui makes one.
+        kernels: Vec<Kernel> = [Kernel::of(program)].into();
         /// What each slot of the binding table holds.
         surfaces: Vec<Surface> = program.surfaces.iter().map(|&surface| Surface::of(pipeline, surface)).collect();
         /// What each entry of the sampler table holds.
@@ -124,13 +124,13 @@ records! {
     }
 
     /// A stage's code at one SIMD width.
-    Kernel(kernel: &intel::Kernel) {
-        simd: u32 = kernel.simd.lanes();
+    Kernel(program: &intel::Program) {
+        simd: u32 = program.simd.lanes();
         /// From the start of the program's code.
-        offset_bytes: u32 = kernel.offset_bytes;
-        size_bytes: u32 = kernel.size_bytes;
+        offset_bytes: u32 = 0;
+        size_bytes: u32 = program.code.len() as u32;
         /// Where push data starts, after the fixed part of the thread's payload.
-        payload_start_register: u32 = kernel.payload_start_register.into();
+        payload_start_register: u32 = program.payload_start_register.into();
     }
 
     /// One element of a binding.

@@ -14,17 +14,16 @@ const QUOTED_CHARACTERS: usize = 160;
 impl Pipeline {
     /// All kernels as text that `iga64` assembles.
     pub fn to_assembly(&self) -> Result<String, Error> {
-        let kernels = self.programs.iter().flat_map(|program| program.kernels.iter().map(move |one| (program, one)));
-        let listings = kernels.map(|(program, kernel)| self.assembly_of(program, kernel));
+        let listings = self.programs.iter().map(|program| self.assembly_of(program));
         Ok(listings.collect::<Result<Vec<_>, _>>()?.join("\n"))
     }
 
-    fn assembly_of(&self, program: &Program, kernel: &tepui_intel::Kernel) -> Result<String, Error> {
-        let decoded = Kernel::decode(self.target, program.code_of(kernel));
+    fn assembly_of(&self, program: &Program) -> Result<String, Error> {
+        let decoded = Kernel::decode(self.target, &program.code);
         let decoded = decoded.map_err(|error| Error::new(ErrorKind::Internal, error))?;
-        let (stage, lanes) = (program.stage, kernel.simd.lanes());
+        let (stage, lanes) = (program.stage, program.simd.lanes());
         let prefix = format!("{stage}{lanes}_L");
-        let listing = Listing::new(&decoded).for_target(self.target).with_label_prefix(&prefix).to_string();
+        let listing = Listing::new(self.target, &decoded).with_label_prefix(&prefix).to_string();
         let mut text = format!("// {stage} shader, SIMD{lanes}\n");
         let Some(Annotations { shader, origins, .. }) = &program.annotations else { return Ok(text + &listing) };
         let mut lines = origins.iter().map(|origin| origin.and_then(|value| shader.func[value].line));

@@ -1,8 +1,8 @@
 //! A TGSI program as it was written: everything that text and tokens can say, in their order.
 
-use crate::error::{Outcome, invalid, unsupported};
+use crate::error::{Outcome, invalid};
 use crate::keyword::*;
-use crate::{Error, Opcode, Place};
+use crate::{Error, Opcode, Place, Problem};
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 use smallvec::SmallVec;
@@ -15,8 +15,8 @@ impl Room {
     pub const ALL: Self = Self(1 << 18);
 
     pub fn take_one(&mut self) -> Outcome {
-        let full = || unsupported!("TGSI of more than {} declarations and instructions", Self::ALL.0);
-        self.0 = self.0.checked_sub(1).ok_or_else(full)?;
+        self.0 =
+            self.0.checked_sub(1).ok_or(Problem::Limit { most: Self::ALL.0, what: "declarations and instructions" })?;
         Ok(())
     }
 }

@@ -70,8 +70,7 @@ fn verify_together(
     let draws = plain.iter().all(|shader| shader.stage != Stage::Compute);
     let scene = draws.then(|| Scene::new(&mut plain, &mut tested, &options.key, options.optimize)).transpose()?;
     let programs = tepui_intel::compile(tested, &Options { exact: true, ..options.clone() })?;
-    let prepare =
-        |(shader, program): (_, &Program)| reference::prepare(shader, program.target, program.kernels[0].simd.lanes());
+    let prepare = |(shader, program): (_, &Program)| reference::prepare(shader, program.target, program.simd.lanes());
     let plain: Vec<_> = plain.iter().zip(&programs).map(prepare).collect::<Result<_, _>>()?;
     let mut random = fastrand::Rng::with_seed(seed);
     let (mut comparison, mut obstacle, mut useful) = (Comparison::default(), None, 0);
@@ -108,9 +107,9 @@ fn compare_dispatch(
     groups: [u32; 3],
     readings: &[Reading],
 ) -> Result<Comparison, Error> {
-    let lanes = programs[0].kernels[0].simd.lanes();
+    let lanes = programs[0].simd.lanes();
     let expected = reference::agreed(readings, |reading| reference::dispatch(plain, world, groups, lanes, reading))?;
-    let found = world.simulate(options.target, programs, None, |pipeline: &Pipeline, memory, bindings| {
+    let found = world.simulate(options.target, programs, |pipeline: &Pipeline, memory, bindings| {
         pipeline.dispatch(memory, bindings, groups)
     })?;
     Ok(Comparison::of(world, &expected, &found, lanes))

@@ -61,7 +61,6 @@ impl World {
         &mut self,
         target: Target,
         programs: &[Program],
-        fragment_simd: Option<u32>,
         record: impl FnOnce(&Pipeline, &mut Device, &Bindings) -> Result<u64, tepui_driver::Error>,
     ) -> Result<tepui_sim::Memory, Error> {
         let mut device = Device(tepui_sim::Memory::new());
@@ -69,7 +68,7 @@ impl World {
         let pipeline = Pipeline::load(&mut device, &mut self.heap, programs.to_vec())?;
         let batch = record(&pipeline, &mut device, &self.bindings)?;
         let (parallel, thread_limit) = (false, THREAD_INSTRUCTIONS);
-        let options = tepui_sim::Options { target, fragment_simd, parallel, thread_limit, ..Default::default() };
+        let options = tepui_sim::Options { target, parallel, thread_limit, ..Default::default() };
         tepui_sim::run(&mut device.0, batch, &options)?;
         Ok(device.0)
     }

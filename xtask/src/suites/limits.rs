@@ -5,7 +5,6 @@ use crate::tally::Tally;
 use anyhow::{Result, ensure};
 use std::fs;
 use std::io::Read;
-use std::ops::Add;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 use wait4::Wait4;
@@ -130,10 +129,7 @@ fn script(body: &str, commands: &str) -> Vec<u8> {
 }
 
 pub fn run(context: &Context) -> Result<Tally> {
-    Ok(CASES
-        .iter()
-        .map(|case| Tally::of_case(case.0, refusal(context, case).map(drop)))
-        .fold(Tally::default(), Tally::add))
+    Ok(CASES.iter().map(|case| Tally::of_case(case.0, refusal(context, case).map(drop))).sum())
 }
 
 pub fn times(context: &Context) -> Result<()> {

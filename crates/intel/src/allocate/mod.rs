@@ -21,8 +21,6 @@ use tepui_isa::Inst;
 
 pub struct Allocated {
     pub insts: Vec<Inst>,
-    pub spills: u32,
-    pub fills: u32,
     /// The end of the spilled registers in the thread's scratch space.
     pub scratch_bytes: u32,
 }

@@ -98,8 +98,8 @@ impl<'a> Scan<'a> {
 
     pub fn finish(mut self) -> (Allocated, Vec<(usize, Event)>) {
         self.insert_stores();
-        let (spills, fills, scratch_bytes) = self.spills.totals();
-        (Allocated { insts: self.out, spills, fills, scratch_bytes }, self.events.unwrap_or_default())
+        let scratch_bytes = self.spills.scratch_bytes();
+        (Allocated { insts: self.out, scratch_bytes }, self.events.unwrap_or_default())
     }
 
     fn receive_payload(&mut self) {

@@ -40,8 +40,7 @@ pub struct Spills {
     touches: Vec<(VReg, u32)>,
     first_touch: Vec<u32>,
     scratch_bytes: u32,
-    stores: u32,
-    fills: u32,
+    has_filled: bool,
 }
 
 impl Spills {
@@ -53,17 +52,16 @@ impl Spills {
             touches: Vec::new(),
             first_touch: Vec::new(),
             scratch_bytes: scratch_start.next_multiple_of(GRF_BYTES),
-            stores: 0,
-            fills: 0,
+            has_filled: false,
         }
     }
 
-    pub fn totals(&self) -> (u32, u32, u32) {
-        (self.stores, self.fills, self.scratch_bytes)
+    pub fn scratch_bytes(&self) -> u32 {
+        self.scratch_bytes
     }
 
     pub fn has_filled(&self) -> bool {
-        self.fills > 0
+        self.has_filled
     }
 
     pub fn note_write(&mut self, vreg: VReg, first: u8, before: usize, position: u32) {
@@ -209,7 +207,7 @@ impl Scan<'_> {
             let (slot, first) = (slot + u32::from(skip + offset) * GRF_BYTES, first + offset);
             self.record(|| Event::Fill { slot, first, length });
             self.scratch.read(slot, first, length, &mut self.out);
-            self.spills.fills += 1;
+            self.spills.has_filled = true;
         }
     }
 
@@ -267,7 +265,6 @@ impl Scan<'_> {
             let (slot, first) = (slot + u32::from(offset) * GRF_BYTES, write.first + offset);
             self.record(|| Event::Store { slot, first, length });
             self.scratch.write(slot, first, length, &mut self.out);
-            self.spills.stores += 1;
         }
     }
 }

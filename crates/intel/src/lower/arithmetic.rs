@@ -68,11 +68,7 @@ pub fn approximation(b: &mut Builder, target: Target, op: AluOp, width: Width, a
         return if is_exact { None } else { tepui_opt::expand(b, op, width, args) };
     }
     Some(match (op, args) {
-        (FLerp, &[x, y, t]) => {
-            let negated = b.alu(FNeg, [x]);
-            let share_of_x = b.alu(FFma, [negated, t, x]);
-            b.alu(FFma, [y, t, share_of_x])
-        }
+        (FLerp, &[x, y, t]) => tepui_opt::fused_lerp(b, x, y, t),
         // A half has too few digits for the logarithm.
         _ if width == W16 => {
             let singles: Values = args.iter().map(|&arg| b.convert(FConvert, W32, arg)).collect();

@@ -126,8 +126,7 @@ impl Lowering<'_> {
     }
 
     fn retries(&self, op: AtomicOp) -> bool {
-        let compares_floats = matches!(op, AtomicOp::FMin | AtomicOp::FMax);
-        op == AtomicOp::FAdd || compares_floats && !self.options.target.machine().float_atomics
+        op == AtomicOp::FAdd || compares_floats(op) && !self.options.target.machine().float_atomics
     }
 
     /// Makes `op` from the atomics that `native` builds. Those on floats that the hardware lacks retry an exchange.
@@ -202,12 +201,17 @@ fn is_in_registers(access: Access, has_constant_offset: bool) -> bool {
     access.space == Space::Push || has_constant_offset && matches!(access.space, Space::Uniform(_) | Space::Constant)
 }
 
+fn compares_floats(op: AtomicOp) -> bool {
+    matches!(op, AtomicOp::FMin | AtomicOp::FMax)
+}
+
 fn check_atomic(target: Target, access: Access, op: AtomicOp, width: Width) -> Result<(), Error> {
-    let compares_floats = matches!(op, AtomicOp::FMin | AtomicOp::FMax);
     match width {
         W32 => Ok(()),
         W64 if access.space == Space::Shared => Err(Error::Unsupported("64-bit atomics in shared memory".into())),
-        W64 if !compares_floats => Error::check_feature("64-bit atomics", target, |target| target.machine().wide_a64),
+        W64 if !compares_floats(op) => {
+            Error::check_feature("64-bit atomics", target, |target| target.machine().wide_a64)
+        }
         _ => Err(Error::Unsupported(format!("{}-bit atomics of this kind", width.bits()))),
     }
 }

@@ -15,7 +15,7 @@ pub fn spread_samples(shader: &mut Shader, optimize: bool) {
         else {
             continue;
         };
-        textures.push((ResourceId(index as u16), ResourceId(shader.resources.len() as u16), ty.arrayed));
+        textures.push((ResourceId(index as u16), ResourceId(shader.resources.len() as u16), ty));
         shader.resources.push(Resource { kind: ResourceKind::Texture(ty), ..shader.resources[index].clone() });
         shader.resources[index].kind =
             ResourceKind::StorageImage(ImageType { dim: Dim::D2, arrayed: true, ..ty }, format);
@@ -30,19 +30,8 @@ pub fn spread_samples(shader: &mut Shader, optimize: bool) {
             Op::Texture(tex) => Image { resource: tex.texture, non_uniform: tex.non_uniform },
             _ => return None,
         };
-        let &(_, texture, arrayed) = textures.iter().find(|entry| entry.0 == image.resource)?;
-        let (dim, non_uniform) = (Dim::Multisampled, image.non_uniform);
-        let tex = |kind| Tex {
-            kind,
-            texture,
-            sampler: texture,
-            dim,
-            arrayed,
-            compare: false,
-            offset: false,
-            min_lod: false,
-            non_uniform,
-        };
+        let &(_, texture, image_type) = textures.iter().find(|entry| entry.0 == image.resource)?;
+        let tex = |kind| Tex { non_uniform: image.non_uniform, ..Tex::plain(kind, texture, image_type) };
         let mut args = SmallVec::<[Value; 10]>::from_slice(args);
         Some(match op {
             Op::Texture(query) => b.emit(Op::Texture(tex(query.kind)), ty, &args),
@@ -50,7 +39,7 @@ pub fn spread_samples(shader: &mut Shader, optimize: bool) {
                 let level = b.u32(0);
                 b.emit(Op::Texture(tex(TexKind::Size)), ty, &[args[0], args[0], level])
             }
-            _ if arrayed => {
+            _ if image_type.arrayed => {
                 let samples = b.emit(Op::Texture(tex(TexKind::Samples)), Type::vector(W32, 4), &[args[0]; 2]);
                 let factors = [args.remove(3), b.extract(samples, 0)];
                 let first_slice = b.alu(AluOp::IMul, factors);

@@ -10,12 +10,8 @@ const FARTHEST: u8 = 7;
 /// A bit for each token.
 pub type Tokens = u16;
 
-pub fn each(mut tokens: Tokens) -> impl Iterator<Item = u8> {
-    core::iter::from_fn(move || {
-        let lowest = (tokens != 0).then(|| tokens.trailing_zeros() as u8);
-        tokens &= tokens.wrapping_sub(1);
-        lowest
-    })
+pub fn each(tokens: Tokens) -> impl Iterator<Item = u8> {
+    tepui_isa::set_bits(tokens.into()).map(|token| token as u8)
 }
 
 #[derive(Clone, Copy, Default)]

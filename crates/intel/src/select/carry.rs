@@ -81,7 +81,7 @@ impl Selector<'_> {
         if self.val(pair.result) == Val::DEFERRED {
             let [a, b] = pair.operands.map(|operand| self.read(operand, Type::UD, Takes::PLAIN));
             let sources = [self.in_register(a), b];
-            let uniform = !self.job.divergent[pair.result];
+            let uniform = !self.is_divergent(pair.result);
             let (result, lanes) = self.beside_accumulator(uniform, Type::UD);
             let carry = self.fresh(uniform, Type::UD, 4);
             self.emit_for(lanes, pair.op, result, &sources).with(|inst| Inst { acc_write: true, ..inst });

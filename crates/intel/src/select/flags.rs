@@ -118,7 +118,7 @@ impl Selector<'_> {
             |(index, entry): (u8, &Entry)| entry.holds.filter(|held| held.0 == value).map(|held| (Flag(index), held.1));
         let (flag, is_opposite) = (0..).zip(&self.flags.entries).find_map(held).unwrap_or_else(|| {
             // A uniform condition sets every bit, so that scalars can go by the first.
-            let lanes = if self.job.divergent[value] { self.all_lanes() } else { Lanes::unmasked(self.simd) };
+            let lanes = if self.is_divergent(value) { self.all_lanes() } else { Lanes::unmasked(self.simd) };
             let flag = self.spare_flag();
             let is_opposite = self.test(value, Test { lanes, flag, only: None });
             self.flags.entries[usize::from(flag.0)].holds = Some((value, is_opposite));
@@ -288,7 +288,7 @@ impl Selector<'_> {
         let dst = self.fresh(self.is_uniform(value), ty, ty.size() as u8);
         self.touch(flag);
         self.emit(Opcode::Cmp, dst, &sources).with(|inst| inst.with_cond(cond, flag));
-        if self.job.divergent[value] {
+        if self.is_divergent(value) {
             self.flags.entries[usize::from(flag.0)].holds = Some((value, false));
         }
         dst.typed(Type::int(ty.size().min(4), true))

@@ -122,7 +122,7 @@ impl Selector<'_> {
         for &phi in self.func.phis_after(bracket) {
             let width = self.func.width(phi);
             let ty = Type::int(natural_size(width).into(), width == Width::W1);
-            self.selected[phi].val = self.fresh(!self.job.divergent[phi], ty, natural_size(width));
+            self.selected[phi].val = self.fresh(!self.is_divergent(phi), ty, natural_size(width));
         }
     }
 

@@ -58,7 +58,7 @@ impl Selector<'_> {
             None if access.space == Space::Push => {
                 self.each_component(value, |this, start| this.indexed_push(args[1], start, ty.width))
             }
-            None if is_constant && access.align >= 16 && !self.job.divergent[value] => {
+            None if is_constant && access.align >= 16 && !self.is_divergent(value) => {
                 let offset = self.raw(args[1]);
                 let block =
                     self.block_read(access.space, args[0], Opcode::Shr, &[offset, Val::dword(4)], BlockSize::OneLow);

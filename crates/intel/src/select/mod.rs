@@ -50,7 +50,6 @@ pub struct Job<'a> {
     pub interface: &'a Interface,
     pub push: &'a PushPlan,
     pub launch: &'a Launch,
-    pub divergent: &'a ValueMap<bool>,
     pub divergence: &'a Divergence,
 }
 
@@ -101,7 +100,7 @@ struct Selector<'a> {
 
 pub fn select(job: &Job, payload: &Payload, simd: Simd, is_tight: bool) -> Result<Code, Error> {
     let func = &job.shader.func;
-    let uses = uses::find_uses(func, job.divergent, job.options.optimize);
+    let uses = uses::find_uses(func, &job.divergence.of_lanes, job.options.optimize);
     let kept_copies = match (job.options.optimize, is_tight) {
         (false, _) => 0,
         (true, true) => 4,
@@ -149,6 +148,10 @@ pub fn select(job: &Job, payload: &Payload, simd: Simd, is_tight: bool) -> Resul
 }
 
 impl Selector<'_> {
+    fn is_divergent(&self, value: Value) -> bool {
+        self.job.divergence.of_lanes[value]
+    }
+
     fn stage(&self) -> Stage {
         self.job.shader.stage
     }
@@ -267,7 +270,7 @@ impl Selector<'_> {
     }
 
     fn is_uniform(&self, value: Value) -> bool {
-        !self.job.divergent[value] && !self.uses[value].takes.includes(Takes::EVERY_LANE)
+        !self.is_divergent(value) && !self.uses[value].takes.includes(Takes::EVERY_LANE)
     }
 
     /// Gives `val` an instruction after all, if some reader cannot take it as it is.

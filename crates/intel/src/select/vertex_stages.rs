@@ -152,7 +152,7 @@ impl Selector<'_> {
                 .spaced(0);
         }
         let word = self.read_urb(|_| handle, vertex, slot, cell);
-        if self.job.divergent[value] { word } else { self.first_live_lane_of(word) }
+        if self.is_divergent(value) { word } else { self.first_live_lane_of(word) }
     }
 
     /// The handles of a thread that serves one primitive or patch lie side by side. Otherwise each vertex has a register.

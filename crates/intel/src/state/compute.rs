@@ -6,7 +6,6 @@ use alloc::vec::Vec;
 use tepui_isa::state::{GpgpuWalker, InterfaceDescriptor, MediaVfeState, SimdSize};
 
 pub(super) fn compute(program: &Program, launch: &ComputeLaunch, packets: &mut Vec<Packet>) -> Result<(), Error> {
-    let kernel = &program.kernels[0];
     let per_thread_registers = launch.per_thread_data.len() as u32 / 32;
     let vfe = MediaVfeState {
         per_thread_scratch_space: scratch_space(program),
@@ -25,7 +24,6 @@ pub(super) fn compute(program: &Program, launch: &ComputeLaunch, packets: &mut V
     ));
 
     let descriptor = InterfaceDescriptor {
-        kernel_start_pointer: kernel.offset_bytes.into(),
         thread_preemption_disable: true,
         sampler_count: sampler_count(program),
         binding_table_entry_count: (program.surfaces.len() as u32).min(31),
@@ -42,7 +40,7 @@ pub(super) fn compute(program: &Program, launch: &ComputeLaunch, packets: &mut V
             .patched(3, program, Address::Samplers)
             .patched(4, program, Address::BindingTable),
     );
-    packets.push(Packet::new(GpgpuWalker::NAME, Role::Partial, walker(kernel.simd, launch).pack(program.target)?));
+    packets.push(Packet::new(GpgpuWalker::NAME, Role::Partial, walker(program.simd, launch).pack(program.target)?));
     Ok(())
 }
 

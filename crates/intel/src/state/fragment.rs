@@ -1,7 +1,7 @@
 //! The state of the fragment stage, and of the units that feed it.
 
 use super::{Address, Packet, Role, Settings, sampler_count, scratch_space, thread_limit};
-use crate::{Attribute, AttributeSource, Error, FragmentLaunch, Kernel, Launch, Program, Simd};
+use crate::{Attribute, AttributeSource, Error, FragmentLaunch, Launch, Program, Simd};
 use alloc::format;
 use alloc::vec::Vec;
 use tepui_ir::DepthPromise;
@@ -89,49 +89,28 @@ fn windower(program: &Program, launch: &FragmentLaunch) -> Wm {
     }
 }
 
-/// Dispatch by sample allows one width only (Sandy Bridge manual, volume 2 part 1, 7.7.1), and dispatch by pixel
-/// at 16 samples does not allow SIMD32 (`3DSTATE_PS`, "32 Pixel Dispatch Enable").
-fn enabled_kernels<'a>(kernels: &'a [Kernel], launch: &FragmentLaunch, settings: &Settings) -> &'a [Kernel] {
-    match kernels {
-        [.., _] if launch.per_sample => &kernels[kernels.len() - 1..],
-        [narrower @ .., widest] if settings.samples == 16 && widest.simd == Simd::Simd32 => narrower,
-        _ => kernels,
-    }
-}
-
 fn pixel_shader(program: &Program, launch: &FragmentLaunch, settings: &Settings) -> Result<Packet, Error> {
-    let kernels = enabled_kernels(&program.kernels, launch, settings);
-    let of_width = |simd| kernels.iter().find(|kernel| kernel.simd == simd);
-    let slots = match kernels {
-        [] => return Err(Error::Unsupported("SIMD32 fragment kernels at 16 samples".into())),
-        [only] => [Some(only), None, None],
-        _ => [Simd::Simd8, Simd::Simd32, Simd::Simd16].map(of_width),
-    };
-    let offsets = slots.map(|slot| slot.map_or(0, |kernel| kernel.offset_bytes.into()));
-    let starts = slots.map(|slot| slot.map_or(0, |kernel| kernel.payload_start_register.into()));
+    // `3DSTATE_PS`, "32 Pixel Dispatch Enable".
+    if program.simd == Simd::Simd32 && settings.samples == 16 && !launch.per_sample {
+        return Err(Error::Unsupported("SIMD32 fragment kernels at 16 samples".into()));
+    }
     let position = if launch.uses_sample_position { PixelLocation::Sample } else { PixelLocation::Center };
     let ps = Ps {
-        kernel_start_pointer_0: offsets[0],
-        kernel_start_pointer_1: offsets[1],
-        kernel_start_pointer_2: offsets[2],
-        dispatch_grf_start_0: starts[0],
-        dispatch_grf_start_1: starts[1],
-        dispatch_grf_start_2: starts[2],
+        dispatch_grf_start_0: program.payload_start_register.into(),
         binding_table_entry_count: program.surfaces.len() as u32,
         sampler_count: sampler_count(program),
         vector_mask_enable: true,
         per_thread_scratch_space: scratch_space(program),
-        simd8_enable: of_width(Simd::Simd8).is_some(),
-        simd16_enable: of_width(Simd::Simd16).is_some(),
-        simd32_enable: of_width(Simd::Simd32).is_some(),
+        simd8_enable: program.simd == Simd::Simd8,
+        simd16_enable: program.simd == Simd::Simd16,
+        simd32_enable: program.simd == Simd::Simd32,
         position_xy_offset_select: position,
         push_constant_enable: !program.push.is_empty(),
         maximum_number_of_threads_per_psd: thread_limit(program),
         ..Default::default()
     };
     let packet = Packet::command(Ps::NAME, ps.pack(program.target)?).patched(4, program, Address::Scratch);
-    let pointers = [1, 8, 10].into_iter().zip(slots).filter(|(_, kernel)| kernel.is_some());
-    Ok(pointers.fold(packet, |packet, (dword, _)| packet.patched(dword, program, Address::Code)))
+    Ok(packet.patched(1, program, Address::Code))
 }
 
 fn extra(program: &Program, launch: &FragmentLaunch) -> PsExtra {

@@ -40,14 +40,12 @@ pub(super) fn vertex(
     };
     packets.push(Packet::command(VfSgvs::NAME, ids.pack(program.target)?));
 
-    let kernel = &program.kernels[0];
     let vs = Vs {
-        kernel_start_pointer: kernel.offset_bytes.into(),
         binding_table_entry_count: program.surfaces.len() as u32,
         sampler_count: sampler_count(program),
         per_thread_scratch_space: scratch_space(program),
         vertex_urb_entry_read_length: input_rows(launch).div_ceil(2),
-        dispatch_grf_start: kernel.payload_start_register.into(),
+        dispatch_grf_start: program.payload_start_register.into(),
         enable: true,
         simd8_dispatch_enable: true,
         statistics_enable: true,
@@ -66,8 +64,7 @@ fn launching(packet: Packet, program: &Program) -> Packet {
 }
 
 pub(super) fn control(program: &Program, launch: &TessControlLaunch, packets: &mut Vec<Packet>) -> Result<(), Error> {
-    let kernel = &program.kernels[0];
-    let start = u32::from(kernel.payload_start_register);
+    let start = u32::from(program.payload_start_register);
     let hs = Hs {
         binding_table_entry_count: program.surfaces.len() as u32,
         sampler_count: sampler_count(program),
@@ -75,7 +72,6 @@ pub(super) fn control(program: &Program, launch: &TessControlLaunch, packets: &m
         maximum_number_of_threads: thread_limit(program),
         statistics_enable: true,
         enable: true,
-        kernel_start_pointer: kernel.offset_bytes.into(),
         per_thread_scratch_space: scratch_space(program),
         dispatch_mode: if launch.eight_patches { HullDispatch::EightPatches } else { HullDispatch::SinglePatch },
         include_primitive_id: launch.eight_patches && launch.uses_primitive_id,
@@ -130,14 +126,12 @@ pub(super) fn evaluation(
     packets: &mut Vec<Packet>,
 ) -> Result<(), Error> {
     packets.push(Packet::command(Te::NAME, tessellator(launch, settings).pack(program.target)?));
-    let kernel = &program.kernels[0];
     let ds = Ds {
-        kernel_start_pointer: kernel.offset_bytes.into(),
         binding_table_entry_count: program.surfaces.len() as u32,
         sampler_count: sampler_count(program),
         per_thread_scratch_space: scratch_space(program),
         patch_urb_entry_read_length: launch.pushed_row_pairs,
-        dispatch_grf_start: kernel.payload_start_register.into(),
+        dispatch_grf_start: program.payload_start_register.into(),
         enable: true,
         compute_w_coordinate_enable: launch.domain == TessDomain::Triangles,
         dispatch_mode: DS_SIMD8_SINGLE_PATCH,
@@ -157,10 +151,8 @@ pub(super) fn geometry(
     settings: &Settings,
     packets: &mut Vec<Packet>,
 ) -> Result<(), Error> {
-    let kernel = &program.kernels[0];
-    let start = u32::from(kernel.payload_start_register);
+    let start = u32::from(program.payload_start_register);
     let gs = Gs {
-        kernel_start_pointer: kernel.offset_bytes.into(),
         expected_vertex_count: launch.modes.input_vertices,
         binding_table_entry_count: program.surfaces.len() as u32,
         sampler_count: sampler_count(program),

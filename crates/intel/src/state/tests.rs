@@ -5,15 +5,7 @@ use tepui_ir::{GeometryModes, Slot};
 use tepui_isa::Target;
 use tepui_isa::state::{GpgpuWalker, InterfaceDescriptor, MediaVfeState, Ps, Urb};
 
-fn program(stage: Stage, widths: &[Simd], launch: Launch) -> Program {
-    let kernel = |&simd: &Simd| Kernel {
-        simd,
-        offset_bytes: simd.lanes() * 64,
-        size_bytes: 64,
-        payload_start_register: simd.lanes() as u8 / 4,
-        spills: 0,
-        fills: 0,
-    };
+fn program(stage: Stage, simd: Simd, launch: Launch) -> Program {
     Program {
         target: Target::Skl,
         why_not_wider: crate::WhyNotWider::Stage,
@@ -21,7 +13,8 @@ fn program(stage: Stage, widths: &[Simd], launch: Launch) -> Program {
         annotations: None,
         stage,
         code: vec![],
-        kernels: widths.iter().map(kernel).collect(),
+        simd,
+        payload_start_register: 2,
         surfaces: vec![Surface::ConstantData],
         samplers: vec![],
         push: vec![],
@@ -50,7 +43,7 @@ fn a_dispatch_masks_the_last_thread_and_takes_its_addresses() {
         uses_barrier: true,
         per_thread_data: vec![0; 3 * 32],
     };
-    let programs = [program(Stage::Compute, &[Simd::Simd16], Launch::Compute(launch))];
+    let programs = [program(Stage::Compute, Simd::Simd16, Launch::Compute(launch))];
     assert_eq!(
         GpgpuWalker::unpack(Target::Skl, &words(&programs, GpgpuWalker::NAME)).unwrap().right_execution_mask,
         0b111
@@ -59,20 +52,18 @@ fn a_dispatch_masks_the_last_thread_and_takes_its_addresses() {
     assert_eq!((vfe.scratch_space_base_pointer, vfe.per_thread_scratch_space), (0x3_0000_0400, 2));
     assert_eq!(vfe.curbe_allocation_size, 4);
     let descriptor = InterfaceDescriptor::unpack(Target::Skl, &words(&programs, InterfaceDescriptor::NAME)).unwrap();
-    assert_eq!((descriptor.kernel_start_pointer, descriptor.binding_table_pointer), (0x1_0400, 0x40));
+    assert_eq!((descriptor.kernel_start_pointer, descriptor.binding_table_pointer), (0x1_0000, 0x40));
     assert_eq!((descriptor.sampler_state_pointer, descriptor.shared_local_memory_size), (0, 3));
 }
 
 #[test]
-fn pixel_kernels_take_the_pointers_that_their_widths_decide() {
-    let pointers = |widths: &[Simd], per_sample| {
-        let launch = Launch::Fragment(FragmentLaunch { per_sample, ..Default::default() });
-        let ps = Ps::unpack(Target::Skl, &words(&[program(Stage::Fragment, widths, launch)], Ps::NAME)).unwrap();
-        [ps.kernel_start_pointer_0, ps.kernel_start_pointer_1, ps.kernel_start_pointer_2]
-    };
-    assert_eq!(pointers(&[Simd::Simd32], false), [0x1_0800, 0, 0]);
-    assert_eq!(pointers(&Simd::ALL, false), [0x1_0200, 0x1_0800, 0x1_0400]);
-    assert_eq!(pointers(&[Simd::Simd8, Simd::Simd16], true), [0x1_0400, 0, 0]);
+fn a_pixel_kernel_of_any_width_takes_the_first_pointer() {
+    for simd in Simd::ALL {
+        let programs = [program(Stage::Fragment, simd, Launch::Fragment(FragmentLaunch::default()))];
+        let ps = Ps::unpack(Target::Skl, &words(&programs, Ps::NAME)).unwrap();
+        assert_eq!([ps.kernel_start_pointer_0, ps.kernel_start_pointer_1, ps.kernel_start_pointer_2], [0x1_0000, 0, 0]);
+        assert_eq!([ps.simd8_enable, ps.simd16_enable, ps.simd32_enable], Simd::ALL.map(|width| width == simd));
+    }
 }
 
 #[test]
@@ -88,8 +79,8 @@ fn urb_shares_fit_and_do_not_overlap() {
         };
         let vertex = VertexLaunch { attributes: vec![0], uses_ids: true, output };
         let programs = [
-            program(Stage::Vertex, &[Simd::Simd8], Launch::Vertex(vertex)),
-            program(Stage::Geometry, &[Simd::Simd8], Launch::Geometry(geometry)),
+            program(Stage::Vertex, Simd::Simd8, Launch::Vertex(vertex)),
+            program(Stage::Geometry, Simd::Simd8, Launch::Geometry(geometry)),
         ];
         let [vs, gs] =
             ["3DSTATE_URB_VS", "3DSTATE_URB_GS"].map(|name| Urb::unpack(Target::Skl, &words(&programs, name)).unwrap());

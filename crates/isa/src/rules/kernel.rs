@@ -116,8 +116,7 @@ impl Inst {
     /// Whether [`Rule::AfterPow`] keeps it from directly following `previous`.
     pub fn needs_nop_after(&self, previous: &Inst) -> bool {
         matches!(previous.detail, Detail::Math(MathFn::Pow | MathFn::Fdiv))
-            && self.op.has_dst()
-            && !self.op.is_send()
+            && self.op.is_alu()
             && self.dst.reg != Reg::Null
             && self.dst.end(self.exec_size) > GRF_BYTES
     }

@@ -2,7 +2,7 @@
 
 use super::regions::OWORD_BYTES;
 use super::{Checked, Operand, Rule, named_sources, require};
-use crate::{AccessMode, Class, CondMod, Detail, Inst, MathFn, Opcode, PredMode, Reg, Scoreboard, Target};
+use crate::{AccessMode, Class, CondMod, Detail, Inst, MathFn, Opcode, Reg, Scoreboard, Target};
 use crate::{ThreadControl, TokenUse, Type};
 
 /// A set of types.
@@ -78,9 +78,8 @@ fn exists(target: Target, inst: &Inst) -> bool {
     let opcode_exists = target.has_opcode(inst.op) && inst.op != Opcode::Illegal && inst.has_fitting_detail();
     let divides = matches!(inst.detail, Detail::Math(MathFn::Pow | MathFn::Fdiv));
     let align16 = inst.access == AccessMode::Align16;
-    let grouped = inst.predicate.is_some_and(|predicate| predicate.mode != PredMode::Normal);
     let in_rows = align16 || inst.op.class() == Class::Ternary && target.has_align16();
-    let mode_exists = (!align16 || target.has_align16()) && !(in_rows && grouped);
+    let mode_exists = (!align16 || target.has_align16()) && !(in_rows && inst.has_grouped_predicate());
     let options_exist = if target.has_software_scoreboard() {
         !inst.no_dep_check && !inst.no_dep_clear && inst.thread_control != ThreadControl::Switch
     } else {
@@ -102,7 +101,7 @@ pub fn check_controls(target: Target, inst: &Inst) -> Checked {
     let uses_flag = inst.predicate.is_some() || inst.writes_flag();
     let within = flag.0 < 4 && (!uses_flag || flag.0 % 2 * 16 + group + exec_size <= 32);
     require(within, Rule::FlagBounds, Operand::Whole)?;
-    if !inst.op.has_dst() || inst.op.is_send() {
+    if !inst.op.is_alu() {
         require(inst.cond.is_none(), Rule::Condition, Operand::Whole)?;
         require(!inst.saturate, Rule::Saturation, Operand::Whole)?;
     }
@@ -139,9 +138,8 @@ pub fn check_operands(target: Target, inst: &Inst) -> Checked {
         require(allows(ACCUMULATOR), Rule::AccumulatorOperand, Operand::Whole)?;
         check_accumulator(inst)?;
     }
-    let control = inst.dst.reg == Reg::Control || inst.sources().iter().any(|src| src.reg == Reg::Control);
     let switches = inst.thread_control == ThreadControl::Switch || target.has_software_scoreboard();
-    require(!control || switches, Rule::ControlSwitch, Operand::Whole)
+    require(!inst.names_control() || switches, Rule::ControlSwitch, Operand::Whole)
 }
 
 /// The rules that belong to one or two opcodes.

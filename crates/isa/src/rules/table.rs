@@ -215,8 +215,8 @@ rules! {
     }
     "Immediates" {
         Immediate "immediate", ENCODING,
-            "an immediate is the last source, has no modifier and is no byte; it has 64 bits only if it is the \
-             only source",
+            "among one or two sources, an immediate is the last, has no modifier and is no byte; it has 64 bits only \
+             if it is the only source",
             "add (8) r10.0<1>:d 1:d r20.0<8;8,1>:d" => "add (8) r10.0<1>:d r20.0<8;8,1>:d 1:d";
         VectorImmediate "vector-immediate", VALIDATOR,
             "with a vector immediate, the destination starts at a multiple of 16 bytes and steps by a word (v, \
@@ -278,7 +278,8 @@ rules! {
             "pln and line read their coefficients as a scalar at a multiple of 16 bytes, and pln has 8 or 16 lanes",
             "pln (8) r10.0<1>:f r4.1<0;1,0>:f r2.0<8;8,1>:f" => "pln (8) r10.0<1>:f r4.4<0;1,0>:f r2.0<8;8,1>:f";
         ControlSwitch "control-register-switch", "Mesa, which sets it on every access to cr0",
-            "an instruction that names cr0 has the option Switch, since the hardware does not track that register",
+            "before Tiger Lake, an instruction that names cr0 has the option Switch, since the hardware does not \
+             track that register",
             "(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x30:ud"
                 => "(W) or (1) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x30:ud {Switch}";
     }
@@ -295,8 +296,8 @@ rules! {
             "mad (8) r10.0<1>:hf r20.0<4;2>:hf r30.0<2;1>:hf r40.0<1>:hf"
                 => "mad (8) r10.0<1>:hf r20.0<2;1>:hf r30.0<2;1>:hf r40.0<1>:hf";
         TernaryOneLane "three-source-one-lane", ENCODING,
-            "three sources run in rows of four lanes (two for doubles); a lone lane is one of the first row, and \
-             unless it is the first it has (W) and uses no flag",
+            "before Tiger Lake, three sources run in rows of four lanes (two for doubles); a lone lane is one of the \
+             first row, and unless it is the first it has (W) and uses no flag",
             "mad (1) r10.1<1>:f r20.0<0;0>:f r30.0<0;0>:f r40.0<0>:f"
                 => "(W) mad (1) r10.1<1>:f r20.0<0;0>:f r30.0<0;0>:f r40.0<0>:f";
     }

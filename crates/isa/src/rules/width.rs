@@ -11,7 +11,7 @@ const SPAN: u32 = 2 * GRF_BYTES;
 /// Messages and jumps keep their size. Splitting mends no other rule, and the caller sees to it that an earlier part
 /// does not overwrite what a later one reads.
 pub fn widest_exec_size(target: Target, inst: &Inst) -> u8 {
-    if !inst.op.has_dst() || inst.op.is_send() {
+    if !inst.op.is_alu() {
         return inst.exec_size;
     }
     let mut size = inst.exec_size;

@@ -28,12 +28,10 @@ impl Topology {
     pub const TRI_LIST: Self = Self(4);
     pub const TRI_STRIP: Self = Self(5);
     pub const TRI_FAN: Self = Self(6);
-    pub const QUAD_STRIP: Self = Self(8);
     pub const LINE_LIST_ADJ: Self = Self(9);
     pub const LINE_STRIP_ADJ: Self = Self(10);
     pub const TRI_LIST_ADJ: Self = Self(11);
     pub const TRI_STRIP_ADJ: Self = Self(12);
-    pub const POLYGON: Self = Self(14);
     pub const LINE_LOOP: Self = Self(16);
 
     /// Patches of 1 to 32 control points.

@@ -16,14 +16,9 @@ pub struct Listing<'a> {
 }
 
 impl<'a> Listing<'a> {
-    /// For the default target, with labels of `L` and a byte offset.
-    pub const fn new(kernel: &'a Kernel) -> Self {
-        Self { kernel, prefix: "L", target: Target::Skl }
-    }
-
-    /// In the syntax of `target` instead.
-    pub const fn for_target(self, target: Target) -> Self {
-        Self { target, ..self }
+    /// In the syntax of `target`, with labels of `L` and a byte offset.
+    pub const fn new(target: Target, kernel: &'a Kernel) -> Self {
+        Self { kernel, prefix: "L", target }
     }
 
     /// Starts the labels with `prefix` instead, so that several kernels can share a file.
@@ -84,12 +79,5 @@ impl Display for Listing<'_> {
             }
         }
         Ok(())
-    }
-}
-
-/// The same as its [`Listing`].
-impl Display for Kernel {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        Listing::new(self).fmt(f)
     }
 }

@@ -6,7 +6,7 @@ use tepui_isa::*;
 
 /// Does all that the commands do with a kernel, and says whether it is legal.
 fn examine(target: Target, kernel: &Kernel) -> bool {
-    let _ = (Listing::new(kernel).for_target(target).to_string(), kernel.encode(target));
+    let _ = (Listing::new(target, kernel).to_string(), kernel.encode(target));
     for inst in &kernel.insts {
         let _ = (explain(target, inst), Access::of(inst), Timing::of(target, inst));
         let _ = legalize(target, inst, 64..128, &mut Vec::new());

@@ -84,7 +84,7 @@ L0:
         send (8|M0)               r12        r10        0xC        0x02106E03 // untyped read x of surface 3, SIMD8; sends 1, returns 1
 (f0.0)  while (8|M0)              L0
 ";
-    assert_eq!(kernel.to_string(), expected);
+    assert_eq!(tepui_isa::Listing::new(SKL, &kernel).to_string(), expected);
     assert_eq!(crate::kernel(expected), kernel);
 }
 

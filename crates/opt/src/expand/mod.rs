@@ -43,10 +43,7 @@ pub fn expand(b: &mut Builder, op: AluOp, width: Width, args: &[Value]) -> Optio
             let reciprocal = b.alu(FRcp, [y]);
             b.alu(FMul, [x, reciprocal])
         }
-        (FLerp, &[x, y, t]) => {
-            let share_of_x = less_product(b, x, x, t);
-            b.alu(FFma, [y, t, share_of_x])
-        }
+        (FLerp, &[x, y, t]) => fused_lerp(b, x, y, t),
         (FRcp, &[x]) => double::divide(b, None, x),
         (FSqrt | FRsq, &[x]) => double::root(b, op, x),
         (FFloor | FCeil | FTrunc | FRoundEven | FFract, &[x]) if width == W16 => in_single(b, op, x),
@@ -57,6 +54,12 @@ pub fn expand(b: &mut Builder, op: AluOp, width: Width, args: &[Value]) -> Optio
     };
     b.exact = was_exact;
     Some(result)
+}
+
+/// `flerp` as two fused multiplications.
+pub fn fused_lerp(b: &mut Builder, x: Value, y: Value, t: Value) -> Value {
+    let share_of_x = less_product(b, x, x, t);
+    b.alu(AluOp::FFma, [y, t, share_of_x])
 }
 
 /// `from - x * y`, rounded once.

@@ -122,7 +122,7 @@ impl<'a> Runner<'a> {
     }
 
     fn check_width(&mut self, program: &Program) -> Result<()> {
-        let chosen = program.kernels[0].simd;
+        let chosen = program.simd;
         let required = self.script.setup.subgroup_size.filter(|_| program.stage == Stage::Compute);
         if let Some(required) = required.filter(|&required| required != chosen) {
             bail!("the work group is too large for subgroups of {}", required.lanes());

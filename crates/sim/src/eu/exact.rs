@@ -51,11 +51,11 @@ impl Exact {
         let (gate, lanes) = (Gate::new(inst)?, usize::from(inst.exec_size));
         let dst = Operand::destination(&inst.dst, lanes)?;
         let sources = sources(inst)?;
-        let floats = sources.iter().map(Operand::element_type).filter(|ty| ty.is_float());
+        let floats = sources.iter().map(|source| source.ty.element()).filter(|ty| ty.is_float());
         let precision =
             floats.max_by_key(|ty| ty.size()).map(|ty| if ty == Type::HF && dst.ty == Type::F { Type::F } else { ty });
         let copies = inst.op == Opcode::Mov || inst.op == Opcode::Sel && inst.cond.is_none() || inst.op == Opcode::Csel;
-        let plain = |source: &Operand| source.element_type() == dst.ty && !source.negate && !source.abs;
+        let plain = |source: &Operand| source.ty.element() == dst.ty && !source.negate && !source.abs;
         let raw = copies && !inst.saturate && sources.iter().take(2).all(plain);
         let writes_accumulator = inst.acc_write || matches!(inst.op, Opcode::Addc | Opcode::Subb);
         let accumulator = writes_accumulator.then(|| Operand::accumulator(dst.ty, lanes)).transpose()?;
@@ -209,7 +209,7 @@ impl Exact {
     #[inline]
     fn value(&self, index: usize, cell: Cell, mode: FloatMode) -> Value {
         let source = &self.sources[index];
-        let ty = source.element_type();
+        let ty = source.ty.element();
         if !ty.is_float() {
             return Value::Int(self.integer(index, cell));
         }
@@ -222,7 +222,7 @@ impl Exact {
     fn integer(&self, index: usize, cell: Cell) -> Int {
         let source = &self.sources[index];
         let implicit = index >= self.inst.op.source_count();
-        let ty = if implicit { Type::Q } else { source.element_type() };
+        let ty = if implicit { Type::Q } else { source.ty.element() };
         let mut int =
             Int { value: integer::wrap(cell.bits.into(), ty), unknown: integer::wrap(cell.unknown.into(), ty) };
         if !source.negate && !source.abs {

@@ -99,16 +99,6 @@ impl Operand {
         Ok(operand)
     }
 
-    /// The type of one lane, which differs for the packed immediates.
-    pub fn element_type(&self) -> Type {
-        match self.ty {
-            Type::V => Type::W,
-            Type::UV => Type::UW,
-            Type::VF => Type::F,
-            ty => ty,
-        }
-    }
-
     /// The element of `lane`. `live` says whether the lane belongs to an active channel.
     #[inline]
     pub fn read(&self, thread: &Thread, lane: usize, live: bool) -> Result<Cell> {

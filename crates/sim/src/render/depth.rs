@@ -7,7 +7,8 @@ use super::blend::color_calc_state;
 use crate::Memory;
 use crate::fault::{Result, bail, ensure};
 use crate::gpu::Gpu;
-use crate::shared::{Surface, passes};
+use crate::shared::Surface;
+use crate::texel::passes;
 use crate::word::Word;
 
 #[derive(Clone, Copy)]

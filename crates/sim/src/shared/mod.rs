@@ -12,7 +12,6 @@ mod typed;
 pub use call::{Call, Route};
 pub use local::LocalMemory;
 pub use resources::Resources;
-pub use sampler::passes;
 pub use surface::Surface;
 
 use tepui_isa::message::Kind;

@@ -56,8 +56,7 @@ impl Pipeline {
         let mut binary = Vec::new();
         for (offset, program) in self.placed_programs() {
             binary.resize(offset, 0);
-            let end = program.kernels.last().map_or(0, |kernel| kernel.offset_bytes + kernel.size_bytes);
-            binary.extend(&program.code[..end as usize]);
+            binary.extend(&program.code);
         }
         binary
     }

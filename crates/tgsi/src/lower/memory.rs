@@ -224,7 +224,7 @@ impl<'a> Lowering<'a> {
         let mut result = [0, 1, 2, 3].map(|component| self.b.extract(size, component));
         result[3] = self.b.u32(1);
         if ty.dim == Dim::Multisampled {
-            let tex = Tex { kind: TexKind::Samples, ..super::texture::plain(image.resource, ty) };
+            let tex = Tex::plain(TexKind::Samples, image.resource, ty);
             let samples = self.b.emit(Op::Texture(tex), TEXEL, &[element, element]);
             result[3] = self.b.extract(samples, 0);
         }

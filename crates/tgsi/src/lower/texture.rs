@@ -8,8 +8,7 @@ use alloc::format;
 use smallvec::SmallVec;
 use tepui_ir::Width::W32;
 use tepui_ir::{
-    AluOp, Dim, ImageType, NumberKind, Op, ResourceId, ResourceKind, Stage, SystemValue, Tex, TexArgs, TexKind, Value,
-    derived,
+    AluOp, Dim, ImageType, NumberKind, Op, ResourceKind, Stage, SystemValue, Tex, TexArgs, TexKind, Value, derived,
 };
 
 /// A texture and its sampler. The fields of `tex` that say how to sample are still to be set.
@@ -36,21 +35,6 @@ const SAMPLE_POSITIONS: [u8; 31] = [
     0x88, 0xcc, 0x44, 0x62, 0xe6, 0x2a, 0xae, 0x95, 0x7b, 0xd9, 0x53, 0x3d, 0x17, 0xbf, 0xf1, 0x99, 0x75, 0x5a, 0xc7,
     0x36, 0xad, 0xdb, 0xb3, 0x6e, 0x81, 0x42, 0x2c, 0x08, 0xf4, 0xef, 0x10,
 ];
-
-/// A fetch from a texture without a sampler.
-pub fn plain(texture: ResourceId, ImageType { dim, arrayed, .. }: ImageType) -> Tex {
-    Tex {
-        kind: TexKind::Fetch,
-        texture,
-        sampler: texture,
-        dim,
-        arrayed,
-        compare: false,
-        offset: false,
-        min_lod: false,
-        non_uniform: false,
-    }
-}
 
 impl Lowering<'_> {
     /// `view` is an `SVIEW` or a `SAMP`, which stands for the view of its number.
@@ -86,7 +70,11 @@ impl Lowering<'_> {
                 (both, both)
             }
         };
-        Ok(Unit { tex: Tex { sampler: sampler.0, ..plain(texture.0, ty) }, indices: [texture.1, sampler.1], target })
+        Ok(Unit {
+            tex: Tex { sampler: sampler.0, ..Tex::plain(TexKind::Fetch, texture.0, ty) },
+            indices: [texture.1, sampler.1],
+            target,
+        })
     }
 
     fn blank_operands(&mut self) -> Operands {
@@ -268,7 +256,7 @@ impl Lowering<'_> {
         let ty = ImageType { dim: target.dim(), arrayed: false, texel: NumberKind::Float };
         let descriptor =
             Descriptor { name: format!("{semantic}"), set: set::COLOR_TARGETS, binding: semantic.index.into() };
-        let tex = plain(self.resource(&descriptor, 1, ResourceKind::Texture(ty)), ty);
+        let tex = Tex::plain(TexKind::Fetch, self.resource(&descriptor, 1, ResourceKind::Texture(ty)), ty);
         let mut operands = self.blank_operands();
         let indices = [operands.level; 2];
         for (coord, axis) in operands.coords.iter_mut().zip(0..2) {

@@ -120,27 +120,23 @@ impl Scene {
         let colors = targets.iter().filter_map(|&(region, _)| Some(world.regions[region].image?.storage())).collect();
         let framebuffer = Framebuffer { size: SIZE, samples: 1, colors, depth: None, stencil: None };
         let state = RenderState::new(Convention::Vulkan);
-        let mut comparison = Comparison::default();
-        for lanes in programs.last().into_iter().flat_map(|last| &last.kernels).map(|kernel| kernel.simd.lanes()) {
-            let found = world.simulate(target, programs, Some(lanes), |pipeline, memory, bindings| {
-                let draw = Draw {
-                    bindings,
-                    framebuffer: &framebuffer,
-                    state: &state,
-                    attributes: &fetched,
-                    indices: None,
-                    topology: self.topology,
-                    base_vertex: 0,
-                    vertices: self.vertices(),
-                    base_instance: 0,
-                    instances: 1,
-                    draw_index: 0,
-                    view: 0,
-                };
-                pipeline.draw(memory, &draw)
-            })?;
-            comparison.add(Comparison::of(world, &expected, &found, lanes));
-        }
-        Ok(comparison)
+        let found = world.simulate(target, programs, |pipeline, memory, bindings| {
+            let draw = Draw {
+                bindings,
+                framebuffer: &framebuffer,
+                state: &state,
+                attributes: &fetched,
+                indices: None,
+                topology: self.topology,
+                base_vertex: 0,
+                vertices: self.vertices(),
+                base_instance: 0,
+                instances: 1,
+                draw_index: 0,
+                view: 0,
+            };
+            pipeline.draw(memory, &draw)
+        })?;
+        Ok(Comparison::of(world, &expected, &found, programs.last().map_or(0, |last| last.simd.lanes())))
     }
 }

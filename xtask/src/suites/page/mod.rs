@@ -29,7 +29,7 @@ pub fn run(context: &Context) -> Result<Tally> {
         let page = output(context.tepui("compile").args(files).args(flags).args(["--emit", "html"]));
         Tally::of_case(name, page.and_then(|page| check(context, name, &page)))
     });
-    Ok(tally.fold(Tally::default(), |sum, case| sum + case))
+    Ok(tally.sum())
 }
 
 fn check(context: &Context, case: &str, page: &str) -> Result<()> {

@@ -14,7 +14,7 @@ pub fn decode(from: Reader, target: Target) -> Result<Inst> {
     }
     from.controls(&CONTROLS, &mut inst)?;
     inst.thread_control = if from.flag(ATOMIC) { ThreadControl::Atomic } else { ThreadControl::Normal };
-    inst.saturate = op.has_dst() && !op.is_send() && from.flag(SATURATE);
+    inst.saturate = op.is_alu() && from.flag(SATURATE);
     match op.class() {
         Class::Arithmetic | Class::Logic => {
             operands(from, &mut inst)?;

@@ -2,7 +2,7 @@
 
 use super::fields::*;
 use crate::binary::writer::{Writer, arf_number, grf_number, in_units, stride_code};
-use crate::{AccessMode, Class, Desc, Detail, Dst, Inst, NATIVE_BYTES, Opcode, PredMode, Reg, Region, SendInfo, Src};
+use crate::{AccessMode, Class, Desc, Detail, Dst, Inst, NATIVE_BYTES, Opcode, Reg, Region, SendInfo, Src};
 use crate::{Swizzle, Target, Type};
 
 #[inline(always)]
@@ -33,8 +33,7 @@ fn controls(out: &mut Writer, inst: &Inst, exec_size: u8, align16: bool) {
     out.put(NO_DEP_CHECK, inst.no_dep_check);
     out.put(THREAD_CONTROL, inst.thread_control.code());
     out.put(SATURATE, inst.saturate);
-    let grouped = inst.predicate.is_some_and(|predicate| predicate.mode != PredMode::Normal);
-    out.refuse_if(align16 && grouped, CONTROLS.predicate.name);
+    out.refuse_if(align16 && inst.has_grouped_predicate(), CONTROLS.predicate.name);
 }
 
 #[inline(always)]

@@ -93,12 +93,4 @@ layouts! {
         u_address_mag_filter_rounding_enable: bool = 3[18:18],
         maximum_anisotropy: u32 = 3[21:19],
     }
-
-    /// A border colour: floats or integers, as the format of the surface has it.
-    BorderColor "SAMPLER_BORDER_COLOR_STATE" [4] structure() {
-        red: u32 = 0[31:0],
-        green: u32 = 1[31:0],
-        blue: u32 = 2[31:0],
-        alpha: u32 = 3[31:0],
-    }
 }

@@ -110,7 +110,7 @@ impl Planner<'_> {
     }
 
     fn fetch(&mut self, source: &Operand, temporary: usize) -> Option<Input> {
-        let (ty, offsets) = (source.element_type(), &source.offsets[self.lanes.clone()]);
+        let (ty, offsets) = (source.ty.element(), &source.offsets[self.lanes.clone()]);
         Some(match (source.place, self.packed(source)) {
             (Place::Immediate(bits), _) => {
                 let lanes: [u32; LANES] = std::array::from_fn(|lane| {
@@ -170,7 +170,7 @@ fn ordered_op(exact: &Exact, order: Order) -> Option<Op> {
 
 fn float_op(exact: &Exact) -> Option<Op> {
     let (inst, ty) = (&exact.inst, exact.dst.ty);
-    if exact.sources.iter().any(|source| source.element_type() != Type::F) {
+    if exact.sources.iter().any(|source| source.ty.element() != Type::F) {
         return None;
     }
     Some(match (inst.op, inst.detail) {

@@ -6,7 +6,7 @@ use super::{cube, dimensions, swizzle};
 use crate::Memory;
 use crate::fault::{Result, ensure};
 use crate::shared::surface::{Level, Surface};
-use crate::texel::Texel;
+use crate::texel::{Texel, passes};
 use crate::word::{Floats, LANES, Lanes, Word, all_if, each_lane, mask_of, ones, vectorized};
 
 /// Keeps the address of a slice outside the surface, which is not used, from overflowing.
@@ -29,21 +29,6 @@ impl Sampler {
 
     fn wraps(&self) -> [WrapMode; 3] {
         [self.state.tcx_address_control_mode, self.state.tcy_address_control_mode, self.state.tcz_address_control_mode]
-    }
-}
-
-/// Whether `a FUNCTION b` holds.
-#[inline(always)]
-pub fn passes(function: CompareFunction, a: f32, b: f32) -> bool {
-    match function {
-        CompareFunction::Always => true,
-        CompareFunction::Never => false,
-        CompareFunction::Less => a < b,
-        CompareFunction::Equal => a == b,
-        CompareFunction::LessEqual => a <= b,
-        CompareFunction::Greater => a > b,
-        CompareFunction::NotEqual => a != b,
-        CompareFunction::GreaterEqual => a >= b,
     }
 }
 

@@ -5,7 +5,7 @@ mod filter;
 mod level;
 mod parameters;
 
-pub use filter::{Sampler, passes};
+pub use filter::Sampler;
 
 use half::f16;
 use tepui_isa::message::{Kind, SampleOp};

@@ -109,7 +109,7 @@ fn produce(form: Form, modules: &[Module], options: &Options, name: &str) -> Res
 /// Says where `--simd` gave way, and why.
 pub fn widths_given_up(pipeline: &Pipeline, options: &Options) -> impl Iterator<Item = String> {
     programs(pipeline).iter().filter_map(|program| {
-        let (asked, used) = (options.simd?.lanes(), program.kernels.last()?.simd.lanes());
+        let (asked, used) = (options.simd?.lanes(), program.simd.lanes());
         let most = tepui_isa::Target::from(options.target).max_threads_per_group();
         let why = match &program.launch {
             _ if asked == used => return None,
@@ -149,7 +149,7 @@ fn note_missing_lines(pipeline: &Pipeline) {
 }
 
 fn note_several_kernels(pipeline: &Pipeline) {
-    let count: usize = programs(pipeline).iter().map(|program| program.kernels.len()).sum();
+    let count = programs(pipeline).len();
     if count > 1 {
         note(format_args!("the output holds {count} kernels; --emit json tells where each starts"));
     }

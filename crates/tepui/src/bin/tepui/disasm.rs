@@ -20,7 +20,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let kernel = read_kernel(&arguments.file, arguments.gpu.target)?;
-    files::emit(arguments.output.as_deref(), Listing::new(&kernel).for_target(arguments.gpu.target).to_string())?;
+    files::emit(arguments.output.as_deref(), Listing::new(arguments.gpu.target, &kernel).to_string())?;
     Ok(Status::Done)
 }
 

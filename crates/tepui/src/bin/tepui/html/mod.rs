@@ -40,15 +40,12 @@ pub fn page(modules: &[Module], pipeline: &Pipeline) -> Result<String, Failure> 
 }
 
 impl<'a> View<'a> {
-    /// Of the program's widest kernel.
     fn new(program: &'a Program) -> Result<Self, Failure> {
-        let (Some(annotations), Some(widest)) = (&program.annotations, program.kernels.last()) else {
-            return Err(Failure::bug("a program has no annotated kernel"));
-        };
-        let kernel = Kernel::decode(program.target, program.code_of(widest)).map_err(Failure::bug)?;
+        let annotations = program.annotations.as_ref().ok_or_else(|| Failure::bug("a program has no annotations"))?;
+        let kernel = Kernel::decode(program.target, &program.code).map_err(Failure::bug)?;
         let blocks = blocks(&kernel);
         let live = live_registers(&kernel, &blocks, program.payload_registers);
-        Ok(Self { program, annotations, lanes: widest.simd.lanes(), kernel, blocks, live })
+        Ok(Self { program, annotations, lanes: program.simd.lanes(), kernel, blocks, live })
     }
 
     fn origin(&self, instruction: usize) -> Option<Value> {

@@ -72,7 +72,7 @@ pub fn assembly(view: &View) -> String {
     let func = &view.annotations.shader.func;
     let mut positions = ValueMap::new(func, None);
     func.body.iter().enumerate().for_each(|(position, &value)| positions[value] = Some(position));
-    let listing = Listing::new(&view.kernel).for_target(view.program.target).to_string();
+    let listing = Listing::new(view.program.target, &view.kernel).to_string();
     let mut blocks = view.blocks.iter().enumerate().peekable();
     let mut instructions = 0..view.kernel.insts.len();
     let mut label = "";

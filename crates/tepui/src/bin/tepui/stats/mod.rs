@@ -143,24 +143,21 @@ impl Findings {
         let (pipeline, time) = timed_compile(modules, options, arguments.repeat)?;
         self.notes.extend(widths_given_up(&pipeline, options).map(|text| format!("{name}: {text}")));
         for program in internal::programs(&pipeline) {
-            for kernel in &program.kernels {
-                let code = program.code_of(kernel);
-                let decoded = Kernel::decode(program.target, code).map_err(Failure::bug)?;
-                let statistics = Statistics::of(program.target, &decoded);
-                let row = Row {
-                    simd: kernel.simd.lanes(),
-                    scratch: program.scratch_bytes_per_thread.into(),
-                    compile_us: Some(time.as_nanos().div_ceil(100) as f64 / 10.0),
-                    ..Row::new(name, Some(program.stage.into()), &statistics)
-                };
-                if let Some(folder) = &arguments.kernels {
-                    files::write(&folder.join(row.file_name()), code)?;
-                }
-                let live = || live_registers(&decoded, &blocks(&decoded), program.payload_registers).into_iter().max();
-                let live_registers = arguments.is_detailed.then(live).flatten();
-                let why_not_wider = Some(summary::why_not_wider(program));
-                self.kernels.push(Measured { row, statistics, live_registers, why_not_wider });
+            let decoded = Kernel::decode(program.target, &program.code).map_err(Failure::bug)?;
+            let statistics = Statistics::of(program.target, &decoded);
+            let row = Row {
+                simd: program.simd.lanes(),
+                scratch: program.scratch_bytes_per_thread.into(),
+                compile_us: Some(time.as_nanos().div_ceil(100) as f64 / 10.0),
+                ..Row::new(name, Some(program.stage.into()), &statistics)
+            };
+            if let Some(folder) = &arguments.kernels {
+                files::write(&folder.join(row.file_name()), &program.code)?;
             }
+            let live = || live_registers(&decoded, &blocks(&decoded), program.payload_registers).into_iter().max();
+            let live_registers = arguments.is_detailed.then(live).flatten();
+            let why_not_wider = Some(summary::why_not_wider(program));
+            self.kernels.push(Measured { row, statistics, live_registers, why_not_wider });
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ pub fn share_16(statistics: &Statistics) -> String {
 }
 
 pub fn why_not_wider(program: &Program) -> String {
-    let lanes = program.kernels.last().map_or(0, |widest| widest.simd.lanes());
+    let lanes = program.simd.lanes();
     let wider = 2 * lanes;
     let why = match program.why_not_wider {
         WhyNotWider::Widest => "none is wider".into(),
