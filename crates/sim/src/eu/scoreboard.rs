@@ -4,7 +4,7 @@
 //! finished until an annotation has waited for it, or it has left the pipeline. The rules are those of Mesa's
 //! `brw_lower_scoreboard.cpp`, and as there, a dependency is on a whole register.
 
-use tepui_isa::{Access, Desc, Detail, GRF_COUNT, Inst, Reg, Regs, SyncFn, TokenUse};
+use tepui_isa::{Access, Desc, Detail, Inst, Reg, Regs, SyncFn, TokenUse};
 
 use super::program::{Program, Step};
 use super::thread::Thread;
@@ -89,30 +89,26 @@ struct Hazard {
     distance: u64,
 }
 
-/// How many instructions had been issued in order after the last that wrote each register. This spares most
-/// instructions a search of the pipeline.
-struct LastWrites {
-    grf: [u64; GRF_COUNT as usize],
-    /// Any of [`AWAITED`].
-    arf: u64,
+/// For each count, what so many of the last instructions in order write. This spares most a search of the pipeline.
+#[derive(Default)]
+struct RecentWrites {
+    grf: [u128; DEPTH as usize + 1],
+    /// A bit for each distance at which one of [`AWAITED`] was written.
+    arf: u32,
 }
 
-impl Default for LastWrites {
-    fn default() -> Self {
-        Self { grf: [0; GRF_COUNT as usize], arf: 0 }
-    }
-}
-
-impl LastWrites {
+impl RecentWrites {
     #[inline(always)]
-    fn note(&mut self, writes: Regs, issued: u64) {
-        writes.grf_numbers().for_each(|number| self.grf[number] = issued);
-        self.arf = if writes.arf & AWAITED != 0 { issued } else { self.arf };
+    fn note(&mut self, writes: Regs) {
+        if self.grf[DEPTH as usize] | writes.grf != 0 {
+            (1..=DEPTH as usize).rev().for_each(|count| self.grf[count] = self.grf[count - 1] | writes.grf);
+        }
+        self.arf = self.arf << 1 | u32::from(writes.arf & AWAITED != 0);
     }
 
     #[inline(always)]
-    fn are_within(&self, reads: Regs, finished: u64) -> bool {
-        self.arf <= finished && reads.grf_numbers().all(|number| self.grf[number] <= finished)
+    fn spare(&self, reads: Regs, count: u64) -> bool {
+        (self.grf[count as usize] & reads.grf == 0) & (self.arf & low_bits(count as u32) == 0)
     }
 }
 
@@ -122,10 +118,12 @@ struct Tracker {
     pipeline: [Pending; DEPTH.next_power_of_two() as usize],
     issued: u64,
     finished: u64,
-    written: LastWrites,
+    written: RecentWrites,
     tokens: [Pending; TOKENS],
     /// A bit for each token in use.
     busy: u32,
+    /// What the instructions of those tokens use, together.
+    any_token: Access,
 }
 
 /// What `later` must wait for before it may use these registers: those that `earlier` writes, and those that it reads.
@@ -137,23 +135,64 @@ fn conflicts(earlier: &Access, later: &Access) -> [Regs; 2] {
 }
 
 impl Tracker {
+    /// `waits` says whether the instruction's annotation counts, and `uses` whether its registers do.
     #[inline(always)]
-    fn wait(&mut self, dependencies: &Dependencies) {
-        if dependencies.distance != 0 {
-            self.finished = self.finished.max((self.issued + 1).saturating_sub(dependencies.distance.into()));
+    fn issue(&mut self, dependencies: &Dependencies, pending: &Pending, waits: bool, uses: bool) -> Option<Hazard> {
+        let order = dependencies.order;
+        if waits {
+            self.wait(dependencies);
         }
-        ones(dependencies.until_read).for_each(|token| self.tokens[token].access.reads = Regs::default());
-        self.busy &= !dependencies.until_written;
+        if uses {
+            if !self.is_clear(&pending.access, order)
+                && let Some(hazard) = self.find_hazard(&pending.access, order)
+            {
+                return Some(hazard);
+            }
+            self.add(*pending, order);
+        } else if order == Order::Pipelined {
+            self.add(Pending::default(), order);
+        }
+        None
     }
 
     #[inline(always)]
+    fn wait(&mut self, dependencies: &Dependencies) {
+        let awaited = (self.issued + 1).saturating_sub(dependencies.distance.into());
+        self.finished = self.finished.max(if dependencies.distance == 0 { 0 } else { awaited });
+        if dependencies.until_read | dependencies.until_written != 0 {
+            ones(dependencies.until_read).for_each(|token| self.tokens[token].access.reads = Regs::default());
+            self.set_busy(self.busy & !dependencies.until_written);
+        }
+    }
+
+    fn set_busy(&mut self, tokens: u32) {
+        (self.busy, self.any_token) = (tokens, Access::default());
+        for token in ones(tokens) {
+            self.any_token.reads |= self.tokens[token].access.reads;
+            self.any_token.writes |= self.tokens[token].access.writes;
+        }
+    }
+
+    /// Quick, and false for some instructions that have no hazard.
+    #[inline(always)]
+    fn is_clear(&self, access: &Access, order: Order) -> bool {
+        let [written, read] = conflicts(&self.any_token, access);
+        (order == Order::Pipelined)
+            & self.written.spare(access.reads, self.in_flight())
+            & (written.grf | read.grf | u128::from(written.arf) == 0)
+    }
+
+    /// How many instructions in order may not have finished.
+    #[inline(always)]
+    fn in_flight(&self) -> u64 {
+        (self.issued - self.finished).min(DEPTH)
+    }
+
     fn find_hazard(&self, access: &Access, order: Order) -> Option<Hazard> {
         const NONE: Regs = Regs { grf: 0, arf: 0 };
         // A write in order cannot overtake. Mesa's generator relies on that, where it builds a header for example.
         let behind = if order == Order::Pipelined { Access { writes: NONE, ..*access } } else { *access };
-        let finished = self.finished.max(self.issued.saturating_sub(DEPTH));
-        let is_clear = order == Order::Pipelined && self.written.are_within(access.reads, finished);
-        for number in (if is_clear { self.issued } else { finished }..self.issued).rev() {
+        for number in (self.issued - self.in_flight()..self.issued).rev() {
             let pending = self.pipeline[number as usize % self.pipeline.len()];
             if conflicts(&pending.access, &behind) != [NONE; 2] {
                 return Some(Hazard { pending, access: behind, token: None, distance: self.issued - number });
@@ -169,9 +208,12 @@ impl Tracker {
             Order::Pipelined => {
                 self.pipeline[self.issued as usize % self.pipeline.len()] = pending;
                 self.issued += 1;
-                self.written.note(pending.access.writes, self.issued);
+                self.written.note(pending.access.writes);
             }
-            Order::Token(token) => (self.tokens[usize::from(token)], self.busy) = (pending, self.busy | 1 << token),
+            Order::Token(token) => {
+                self.tokens[usize::from(token)] = pending;
+                self.set_busy(self.busy | 1 << token);
+            }
             Order::Untracked | Order::Wrong => {}
         }
     }
@@ -192,7 +234,8 @@ pub struct Scoreboard {
 impl Scoreboard {
     pub fn reset(&mut self) {
         for tracker in [&mut self.actual, &mut self.unmasked] {
-            (tracker.finished, tracker.busy) = (tracker.issued, 0);
+            tracker.finished = tracker.issued;
+            tracker.set_busy(0);
         }
     }
 }
@@ -207,20 +250,12 @@ pub fn issue(thread: &mut Thread, program: &Program, index: usize) -> Result {
     let runs = channels.is_none_or(|channels| channels & active != 0);
     let surely_runs = channels.is_none() || runs && active == thread.dispatched;
     let Scoreboard { actual, unmasked } = &mut *thread.scoreboard;
-    for (tracker, waits, uses, fused) in
-        [(actual, runs, runs, false), (unmasked, surely_runs, channels.is_none(), true)]
-    {
-        if waits {
-            tracker.wait(dependencies);
-        }
-        if uses && let Some(hazard) = tracker.find_hazard(&access, order) {
-            return Err(hazard.describe(program, fused));
-        }
-        if uses || order == Order::Pipelined {
-            tracker.add(Pending { index, access: if uses { access } else { Access::default() } }, order);
-        }
+    let pending = Pending { index, access };
+    if let Some(hazard) = actual.issue(dependencies, &pending, runs, runs) {
+        return Err(hazard.describe(program, false));
     }
-    Ok(())
+    let hazard = unmasked.issue(dependencies, &pending, surely_runs, channels.is_none());
+    hazard.map_or(Ok(()), |hazard| Err(hazard.describe(program, true)))
 }
 
 /// The registers that an instruction uses, given what is in `a0` now.
