@@ -9,7 +9,7 @@ pub use machine::{assembly, capture, kernel};
 pub use shaders::{script, spirv, tgsi_text, tgsi_tokens};
 
 /// Enough for any seed, and few enough that an endless loop is no hang.
-const STEP_LIMIT: u64 = 300_000;
+const LIMITS: tepui_sim::Limits = tepui_sim::Limits { group: 100_000, batch: 300_000 };
 
 /// Picks the settings. Most mutations keep the length, and so try the same settings again.
 fn choices(input: &[u8]) -> fastrand::Rng {

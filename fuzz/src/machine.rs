@@ -4,7 +4,7 @@
 #[path = "../../crates/tepui/src/bin/tepui/replay/capture.rs"]
 mod capture;
 
-use super::{STEP_LIMIT, choices};
+use super::{LIMITS, choices};
 use tepui::{Code, Module, Options};
 use tepui_driver::{Bindings, Heap, Pipeline, Resource};
 use tepui_intel::{Program, Surface};
@@ -79,9 +79,7 @@ fn dispatch(target: Target, code: Vec<u8>) {
 }
 
 fn run(memory: &mut Memory, batch: u64, target: Target, fragment_simd: Option<u32>) {
-    let (parallel, thread_limit, batch_limit) = (false, STEP_LIMIT / 10, STEP_LIMIT);
-    let options =
-        tepui_sim::Options { target, fragment_simd, parallel, thread_limit, batch_limit, ..Default::default() };
+    let options = tepui_sim::Options { target, fragment_simd, parallel: false, limits: LIMITS, ..Default::default() };
     let _ = tepui_sim::run(memory, batch, &options).map_err(|fault| fault.to_string());
 }
 

@@ -1,6 +1,6 @@
 //! Shaders through the whole compiler, with every checker on.
 
-use super::{STEP_LIMIT, choices};
+use super::{LIMITS, choices};
 use fastrand::Rng;
 use tepui::tgsi::{self, Form};
 use tepui::{Code, Error, ErrorKind, Module, Options, Simd, Target};
@@ -56,7 +56,7 @@ pub fn script(input: &[u8]) {
     options.verify = true;
     options.via_tgsi = choices.u8(..8) == 0;
     options.picture = choices.u8(..8) == 0;
-    options.step_limit = STEP_LIMIT;
+    options.limits = LIMITS;
     if let Verdict::Failed(errors) = tepui_script::run(&String::from_utf8_lossy(input), &options).verdict {
         assert!(errors.iter().all(|error| error.kind != tepui_script::ErrorKind::Bug), "{errors:?}");
     }

@@ -36,8 +36,8 @@ pub struct Options {
     /// Asks for [`Report::submissions`].
     pub record: bool,
     pub trace: Option<tepui_sim::Trace>,
-    /// The simulator's steps after which one dispatch or draw counts as hung.
-    pub step_limit: u64,
+    /// Each dispatch or draw is a batch.
+    pub limits: tepui_sim::Limits,
 }
 
 impl Default for Options {
@@ -53,7 +53,7 @@ impl Default for Options {
             picture: false,
             record: false,
             trace: None,
-            step_limit: tepui_sim::Options::default().batch_limit,
+            limits: Default::default(),
         }
     }
 }

@@ -20,24 +20,34 @@ pub struct Options {
     pub fragment_simd: Option<u32>,
     /// Whether independent threads spread over all cores.
     pub parallel: bool,
-    /// The instructions after which one thread counts as a runaway loop.
-    pub thread_limit: u64,
-    /// The steps after which the batch counts as hung: an instruction, a vertex or a pixel is about one.
-    pub batch_limit: u64,
+    pub limits: Limits,
     /// With a trace, all threads run on one core.
     pub trace: Option<Trace>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self {
-            target: Target::default(),
-            fragment_simd: None,
-            parallel: true,
-            thread_limit: 1 << 26,
-            batch_limit: 1 << 32,
-            trace: None,
-        }
+        Self { target: Target::default(), fragment_simd: None, parallel: true, limits: Limits::default(), trace: None }
+    }
+}
+
+/// The steps after which the GPU counts as hung. An instruction, a vertex or a pixel is about one.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// For threads that share a barrier, together, and for each other thread. They take turns, so a limit for each
+    /// would let an endless loop run many times as long. A message counts as [`Self::MESSAGE_STEPS`].
+    pub group: u64,
+    pub batch: u64,
+}
+
+impl Limits {
+    /// About how many instructions take as long to simulate as one message.
+    pub const MESSAGE_STEPS: u64 = 16;
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { group: 1 << 24, batch: 1 << 32 }
     }
 }
 
@@ -111,7 +121,7 @@ impl<'a> Gpu<'a> {
 
     /// Counts `steps` of work against the batch's limit.
     pub fn spend(&self, steps: u64) -> Result {
-        let limit = self.options.batch_limit;
+        let limit = self.options.limits.batch;
         let within = steps <= limit && self.steps.fetch_add(steps, Relaxed) <= limit - steps;
         ensure!(within, "the batch needs more than {limit} steps, and counts as hung");
         Ok(())

@@ -25,7 +25,7 @@ mod word;
 
 pub use eu::{Focus, Trace, math};
 pub use fault::Fault;
-pub use gpu::{Options, Stats};
+pub use gpu::{Limits, Options, Stats};
 pub use memory::Memory;
 
 /// Resets the GPU, and runs the commands at `batch` to their end or to the first fault.

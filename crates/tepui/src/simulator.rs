@@ -73,6 +73,11 @@ impl Gpu {
         tepui_sim::run(&mut self.memory, batch, &self.options).map(drop).map_err(Fault)
     }
 
+    /// Sets the steps after which a work group, a patch or any other thread counts as a runaway loop: 2^24 at first.
+    pub fn set_group_limit(&mut self, steps: u64) {
+        self.options.limits.group = steps;
+    }
+
     /// From now on, gives `sink` the lines that `--trace` prints. They are for reading: any release may change them.
     pub fn trace(&mut self, focus: Focus, sink: impl Fn(&str) + Send + Sync + 'static) {
         let focus = match focus {

@@ -7,7 +7,7 @@ use tepui_intel::{Descriptor, Program};
 use tepui_isa::Target;
 
 /// Well above what the interpreter allows, as one of its instructions can take many.
-const THREAD_INSTRUCTIONS: u64 = 1 << 25;
+const GROUP_STEPS: u64 = 1 << 28;
 
 pub struct Region {
     pub name: String,
@@ -67,8 +67,8 @@ impl World {
         self.regions.iter().for_each(|region| device.0.write(region.address, &region.bytes));
         let pipeline = Pipeline::load(&mut device, &mut self.heap, programs.to_vec())?;
         let batch = record(&pipeline, &mut device, &self.bindings)?;
-        let (parallel, thread_limit) = (false, THREAD_INSTRUCTIONS);
-        let options = tepui_sim::Options { target, parallel, thread_limit, ..Default::default() };
+        let (parallel, limits) = (false, tepui_sim::Limits { group: GROUP_STEPS, ..Default::default() });
+        let options = tepui_sim::Options { target, parallel, limits, ..Default::default() };
         tepui_sim::run(&mut device.0, batch, &options)?;
         Ok(device.0)
     }

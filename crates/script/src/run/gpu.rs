@@ -17,9 +17,9 @@ pub(super) struct Gpu {
 
 impl Gpu {
     pub fn new(options: &Options) -> Self {
-        let &Options { target, parallel, step_limit: batch_limit, .. } = options;
+        let &Options { target, parallel, limits, .. } = options;
         let (recording, trace) = (options.record.then(Recording::default), options.trace.clone());
-        let options = tepui_sim::Options { target, parallel, batch_limit, trace, ..Default::default() };
+        let options = tepui_sim::Options { target, parallel, limits, trace, ..Default::default() };
         Self { memory: tepui_sim::Memory::new(), options, stats: Stats::default(), recording }
     }
 

@@ -13,7 +13,7 @@ pub fn run_group(
     name: impl Fn(usize) -> String,
 ) -> Result {
     let everyone = u64::MAX >> (64 - threads.len());
-    let (mut ended, mut waiting) = (0u64, 0u64);
+    let (mut ended, mut waiting, mut steps) = (0u64, 0u64, 0);
     while ended != everyone {
         if ended | waiting == everyone {
             let index = waiting.trailing_zeros() as usize;
@@ -21,6 +21,7 @@ pub fn run_group(
         }
         for (index, thread) in threads.iter_mut().enumerate() {
             if (ended | waiting) >> index & 1 == 0 {
+                let steps_before = thread.steps();
                 let pause = match thread.watch {
                     Some(_) => trace::resume(thread, shader, host, &name(index)),
                     None => thread.resume(shader, host),
@@ -29,6 +30,12 @@ pub fn run_group(
                     Pause::Ended => ended |= 1 << index,
                     Pause::Waiting => waiting |= 1 << index,
                     Pause::Preempted => {}
+                }
+                steps += thread.steps() - steps_before;
+                if steps > shader.group_limit && ended != everyone {
+                    let who = if everyone == 1 { "the thread has" } else { "the threads of its group have" };
+                    let runaway = fault!("runaway loop: {who} taken over {} steps", shader.group_limit);
+                    return Err(thread.locate(shader, runaway).within(name(index)));
                 }
             }
         }

@@ -27,7 +27,7 @@ pub struct Shader<'a> {
     pub program: Arc<Program>,
     pub resources: Resources<'a>,
     pub state: ShaderState,
-    pub thread_limit: u64,
+    pub group_limit: u64,
     pub trace: Option<&'a Trace>,
 }
 
@@ -35,7 +35,7 @@ impl<'a> Shader<'a> {
     pub fn new(gpu: &Gpu<'a>, stage: &str, state: ShaderState) -> Result<Self> {
         ensure!(state.scratch_size <= LARGEST_SCRATCH_SIZE, "the {stage} stage has over 2 MiB of scratch for a thread");
         let program = gpu.program(state.kernel).map_err(|fault| fault.within(format_args!("the {stage} kernel")))?;
-        let (thread_limit, trace) = (gpu.options.thread_limit, gpu.options.trace.as_ref());
-        Ok(Self { program, resources: Resources::new(gpu, &state), state, thread_limit, trace })
+        let (group_limit, trace) = (gpu.options.limits.group, gpu.options.trace.as_ref());
+        Ok(Self { program, resources: Resources::new(gpu, &state), state, group_limit, trace })
     }
 }

@@ -12,7 +12,7 @@ use super::trace::{self, Watch};
 use crate::fault::{Result, bail, ensure};
 use crate::shared::{Host, LocalMemory};
 use crate::word::Word;
-use crate::{Fault, Stats};
+use crate::{Fault, Limits, Stats};
 
 /// The instructions after which a looping thread lets the others of its group run, in case it waits for one.
 const TIME_SLICE: u64 = 1 << 14;
@@ -100,6 +100,11 @@ impl Thread {
         self.notifications += 1;
     }
 
+    /// Of all the threads that have run here, as [`Limits::group`] counts them.
+    pub(super) fn steps(&self) -> u64 {
+        self.stats.instructions + (Limits::MESSAGE_STEPS - 1) * self.stats.messages
+    }
+
     pub fn take_stats(&mut self) -> Stats {
         std::mem::take(&mut self.stats)
     }
@@ -136,7 +141,7 @@ impl Thread {
 /// Only with `WATCHED` does the loop spend time on a scoreboard or a trace.
 fn interpret<const WATCHED: bool>(thread: &mut Thread, shader: &Shader, host: &mut dyn Host) -> Result<Pause> {
     let steps = &shader.program.steps[..];
-    let turn_ends = thread.age + TIME_SLICE;
+    let turn_ends = thread.age + TIME_SLICE.min(shader.group_limit);
     loop {
         let at = thread.at;
         let Some(step) = steps.get(at) else { bail!("the thread runs past the end of its kernel") };
@@ -150,8 +155,6 @@ fn interpret<const WATCHED: bool>(thread: &mut Thread, shader: &Shader, host: &m
         match step {
             Step::Branch(branch) => {
                 let next = branch.run(at, &mut thread.channels, &thread.registers)?;
-                let limit = shader.thread_limit;
-                ensure!(thread.age < limit, "runaway loop: the thread has run {limit} instructions");
                 (thread.at, thread.age) = (next, thread.age + 1);
                 if thread.age > turn_ends {
                     return Ok(Pause::Preempted);

@@ -14,7 +14,8 @@ const ROUNDS: usize = 1500;
 #[test]
 fn damaged_batches_end_or_fault() {
     let cube = sample(SampleOp::Sample, texture(SurfaceType::Cube), linear(), &[[1.0, 0.9, 0.9], [0.1, -1.0, 0.0]]);
-    let options = Options { parallel: false, thread_limit: 2000, batch_limit: 20_000, ..Options::default() };
+    let options =
+        Options { parallel: false, limits: tepui_sim::Limits { group: 2000, batch: 20_000 }, ..Options::default() };
     let mut rng = Rng::with_seed(3);
     for whole in [exchange("nop"), cube, with_depth(ramp()).build(), multisampled().build()] {
         let faults = (0..ROUNDS).filter(|_| {

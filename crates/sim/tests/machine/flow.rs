@@ -1,7 +1,9 @@
 //! Control flow and barriers.
 
 use tepui_isa::message::{Kind, SURFACE_SHARED};
+use tepui_isa::state::MiBatchBufferStart;
 use tepui_isa::state::SimdSize;
+use tepui_sim::{Limits, Memory, Options};
 
 use crate::dispatch::{Dispatch, kernel};
 use crate::image::{Image, send};
@@ -52,7 +54,7 @@ fn bad_branches_name_the_thread_and_the_instruction() {
         "if (8|M0)",
         "compute thread 0 of work group [0, 0, 0]",
     ]);
-    kernel("top: nop; while (8) top").assert_fault(&["runaway loop", "while (8|M0)"]);
+    kernel("top: nop; while (8) top").assert_fault(&["runaway loop: the thread has taken over 100000 steps", "nop"]);
 }
 
 fn barrier() -> String {
@@ -85,4 +87,29 @@ fn a_barrier_that_one_thread_skips_is_a_deadlock() {
         barrier()
     );
     exchange(&skipping).assert_fault(&["barrier deadlock: thread 1", "wait", "compute thread 0"]);
+}
+
+#[test]
+fn the_threads_of_a_group_share_one_limit_of_steps() {
+    for work in ["nop".into(), barrier()] {
+        let rounds = if work == "nop" { 10_000 } else { 2000 };
+        let body = format!(
+            "mov (8) r10:d 0:d; top: {work}; add (8) r10:d r10:d 1:d; cmp (8) (lt)f0.0 null:d r10:d {rounds}:d
+             (f0.0) while (8) top"
+        );
+        let group = |more_threads| Dispatch { body: body.clone(), more_threads, ..Default::default() }.build();
+        let options = Options { limits: Limits { group: 100_000, ..Default::default() }, ..Options::default() };
+        assert!(group(0).run(&options).is_ok());
+        group(3).assert_fault(&["runaway loop: the threads of its group"]);
+    }
+}
+
+#[test]
+fn a_batch_that_starts_itself_ends_at_the_limit_of_packets() {
+    let (mut memory, start) =
+        (Memory::new(), MiBatchBufferStart { batch_buffer_start_address: 4096, ..Default::default() });
+    let bytes: Vec<u8> = start.pack(Default::default()).unwrap().iter().flat_map(|word| word.to_le_bytes()).collect();
+    memory.write(4096, &bytes);
+    let fault = tepui_sim::run(&mut memory, 4096, &Options::default()).unwrap_err();
+    assert!(fault.to_string().contains("in its first 1048576 packets"), "{fault}");
 }

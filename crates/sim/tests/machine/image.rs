@@ -68,7 +68,8 @@ impl Image {
 
     #[track_caller]
     pub fn assert_fault(&self, pieces: &[&str]) {
-        let options = Options { thread_limit: 100_000, ..Options::default() };
+        let options =
+            Options { limits: tepui_sim::Limits { group: 100_000, ..Default::default() }, ..Options::default() };
         let message = self.run(&options).err().expect("there is no fault").to_string();
         assert!(pieces.iter().all(|piece| message.contains(piece)), "{message}");
     }

@@ -21,8 +21,8 @@ fn repeated(count: usize, text: &str) -> String {
     (0..count).map(|n| text.replace('#', &n.to_string()).replace('+', &(n + 1).to_string())).collect()
 }
 
-/// Each of `depth` functions calls the next twice, and the last does `work`.
-fn doubling(depth: usize, work: &str) -> Vec<u8> {
+/// Each of `depth` functions calls the next twice, and the last does `work`, from `%x#` to `%y`.
+fn doubling(types: &str, depth: usize, work: &str) -> Vec<u8> {
     let start = "%f# = Function %uint 0 %unary; %x# = FunctionParameter %uint; %l# = Label;";
     let calls = repeated(
         depth,
@@ -30,8 +30,12 @@ fn doubling(depth: usize, work: &str) -> Vec<u8> {
             "{start} %a# = FunctionCall %uint %f+ %x#; %b# = FunctionCall %uint %f+ %a#; ReturnValue %b#; FunctionEnd;"
         ),
     );
-    let last = format!("{start} %y = {work} %x#; ReturnValue %y; FunctionEnd").replace('#', &depth.to_string());
-    compute("%unary = TypeFunction %uint %uint", "%result = FunctionCall %uint %f0 %i", &(calls + &last))
+    let last = format!("{start} {work}; ReturnValue %y; FunctionEnd").replace('#', &depth.to_string());
+    compute(
+        &format!("%unary = TypeFunction %uint %uint; {types}"),
+        "%result = FunctionCall %uint %f0 %i",
+        &(calls + &last),
+    )
 }
 
 fn nested_ifs(depth: usize) -> Vec<u8> {
@@ -47,8 +51,8 @@ fn nested_ifs(depth: usize) -> Vec<u8> {
 
 #[test]
 fn inlining_is_bounded() {
-    past(limits::WORK, &doubling(40, "CopyObject %uint"));
-    past(limits::INSTRUCTIONS, &doubling(40, "SMod %uint %3"));
+    past(limits::WORK, &doubling("", 40, "%y = CopyObject %uint %x#"));
+    past(limits::INSTRUCTIONS, &doubling("", 40, "%y = SMod %uint %3 %x#"));
 }
 
 #[test]
@@ -80,6 +84,21 @@ fn sizes_are_bounded() {
     past(limits::ID_BOUND, &module);
     module.resize(limits::MODULE_BYTES.most + 4, 0);
     past(limits::MODULE_BYTES, &module);
+}
+
+#[test]
+fn decorations_are_counted_with_their_groups_applied() {
+    let (group, targets) = ("Decorate %group RelaxedPrecision;".repeat(1100), "%result ".repeat(1000));
+    let decorations = format!("{group} %group = DecorationGroup; GroupDecorate %group {targets}");
+    past(limits::DECORATIONS, &compute(&decorations, "%result = Undef %uint", ""));
+}
+
+#[test]
+fn indexed_variables_are_counted_with_calls_inlined() {
+    let types = "%array = TypeArray %uint %2; %to_array = TypePointer Function %array";
+    let indexes =
+        "%v = Variable %to_array Function; %p = AccessChain %to_local %v %x#; Store %p %x#; %y = CopyObject %uint %x#";
+    past(limits::PRIVATE_ARRAYS, &doubling(types, 17, indexes));
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod files;
 mod flags;
 mod html;
 mod input;
+mod limits;
 mod manual;
 mod replay;
 mod report;

@@ -2,6 +2,7 @@
 
 use crate::failure::{self, Failure, Outcome, Status};
 use crate::flags::TuningFlags;
+use crate::limits::LimitFlags;
 use crate::trace::TraceFlags;
 use crate::{files, replay};
 use indicatif::{ParallelProgressIterator, ProgressBar};
@@ -35,6 +36,8 @@ pub struct Arguments {
     #[command(flatten, next_help_heading = "Code")]
     tuning: TuningFlags,
     #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
     trace: TraceFlags,
 }
 
@@ -66,6 +69,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     options.parallel = paths.len() == 1;
     options.picture = arguments.image.is_some();
     options.record = arguments.capture.is_some();
+    options.limits = arguments.limits.limits();
     options.trace = arguments.trace.for_inputs(paths.len())?;
     let bar = if paths.len() > 1 { ProgressBar::new(paths.len() as u64) } else { ProgressBar::hidden() };
     let runs: Vec<Run> = paths.par_iter().progress_with(bar).map(|path| run_script(path, &options)).collect();

@@ -6,6 +6,7 @@ pub mod record;
 use crate::failure::{Failure, Outcome, Status, catch_panic};
 use crate::files;
 use crate::flags::one_of;
+use crate::limits::LimitFlags;
 use crate::trace::TraceFlags;
 use capture::{Capture, Step};
 use rayon::prelude::*;
@@ -26,12 +27,11 @@ pub struct Arguments {
     /// Print the threads, instructions and messages that each capture executes
     #[arg(long)]
     stats: bool,
-    /// The steps (instructions, vertices, pixels) after which a batch counts as hung
-    #[arg(long, value_name = "STEPS", default_value_t = Options::default().batch_limit)]
-    limit: u64,
     /// The GPU, which must be the one that the capture names
     #[arg(long, value_name = "NAME")]
     target: Option<Target>,
+    #[command(flatten)]
+    limits: LimitFlags,
     #[command(flatten)]
     trace: TraceFlags,
 }
@@ -67,14 +67,13 @@ fn replay(path: &Path, arguments: &Arguments, trace: Option<Trace>) -> Result<St
     if let Some(asked) = arguments.target.filter(|&asked| asked != target) {
         return Err(Failure::refused(format!("the capture is for {target}, not {asked}")));
     }
-    let mut options = Options {
+    let options = Options {
         target,
         fragment_simd: arguments.simd.map(Simd::lanes),
-        batch_limit: arguments.limit,
+        limits: arguments.limits.limits(),
         trace,
         ..Options::default()
     };
-    options.thread_limit = options.thread_limit.min(arguments.limit);
     let (mut memory, mut stats) = (Memory::new(), Stats::default());
     for step in &capture.steps {
         // The dot keeps a file named `-` from being standard input.
