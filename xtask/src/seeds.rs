@@ -1,6 +1,6 @@
 //! `cargo xtask fuzz-seeds`: a folder of first inputs for each fuzz target, from the test data and the examples.
 
-use crate::context::{Context, checkout, output};
+use crate::context::{Context, checkout};
 use anyhow::Result;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,12 @@ const MOST_BYTES: usize = 16 << 10;
 
 pub fn write(context: &Context, folder: &Path) -> Result<()> {
     let kernels = context.scratch.path();
-    output(context.tepui("stats").arg("--kernels").arg(kernels).arg(context.pipelines("pipelines.tsv")))?;
+    for target in Target::ALL {
+        let mut stats = context.tepui("stats");
+        stats.args(["--target", target.name(), "--kernels"]).arg(kernels.join(target.name()));
+        // A target may refuse a pipeline, and the rest go on.
+        stats.arg(context.pipelines("pipelines.tsv")).output()?;
+    }
     let roots = [&context.shared, kernels, &checkout().join("examples"), &checkout().join("tests")];
     let files = roots.into_iter().flat_map(WalkDir::new).map(|entry| Ok(entry?.into_path()));
     for (index, path) in files.collect::<Result<Vec<PathBuf>>>()?.iter().enumerate() {
@@ -37,8 +42,9 @@ fn seeds(path: &Path) -> Result<Vec<(&'static str, Vec<u8>)>> {
             Ok(vec![("capture", [json, vec![0], memory].concat())])
         }
         Some("bin") if !path.ends_with("memory.bin") => {
-            let code = fs::read(path)?;
-            let text = Listing::new(Target::default(), &Kernel::decode(Target::default(), &code)?).to_string();
+            let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
+            let (target, code) = (Target::from_name(&folder.to_string_lossy()).unwrap_or_default(), fs::read(path)?);
+            let text = Listing::new(target, &Kernel::decode(target, &code)?).to_string();
             Ok(vec![("kernel", code), ("assembly", text.into())])
         }
         Some("tsv") if path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("encodings-")) => {

@@ -226,7 +226,7 @@ struct tepui_program {
     uint32_t code_count;
     // Where the code lies in the output of `--emit bin`.
     uint32_t binary_offset_bytes;
-    // Narrowest first.
+    // Narrowest first. The hardware takes up to three for a fragment shader; tepui makes one.
     const struct tepui_kernel *kernels;
     uint32_t kernels_count;
     // What each slot of the binding table holds.

@@ -73,9 +73,7 @@ const CASES: &[Case] = &[
         script("for (uint64_t a = 1ul << 40; x[0] == 0; a += 4096) R(a).v = 1;", "compute 1 1 1")
     }),
     ("endless.shader_test", "16777216 steps", || script("while (i != 1) i += 2; x[0] = i;", "compute 1 1 1")),
-    ("messages.shader_test", "16777216 steps", || {
-        script("while (i != 1) i += atomicAdd(R(1ul << 40).v, 2);", "compute 1 1 1")
-    }),
+    ("messages.shader_test", "16777216 steps", || script("for (; i != 1; i += 2) x[i & 2] += 1;", "compute 1 1 1")),
     ("barriers.shader_test", "16777216 steps", || {
         script("for (; i != 1; i += 2) barrier(); } layout(local_size_x = 1024) in; void other() {", "compute 1 1 1")
     }),
