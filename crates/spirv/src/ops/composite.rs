@@ -6,6 +6,7 @@ use crate::memory::{NON_UNIFORM_HANDLE, Offset};
 use crate::module::{Class, Flags, Kind, Number, TypeId};
 use crate::operands::Operand;
 use crate::translator::Translator;
+use alloc::vec::Vec;
 use smallvec::SmallVec;
 use tepui_ir::{AluOp, Value};
 
@@ -28,6 +29,22 @@ impl Translator<'_> {
             return self.define_scalars(operation.result, ty, &scalars);
         }
         self.define_from(operation.result, ty, value.first as usize)
+    }
+
+    /// glslang also turns a block's array of integers into one of booleans with it, which SPIR-V does not allow.
+    pub(super) fn copy_logical(&mut self, operation: Operation) -> Result {
+        let source = operation.args.get(0)?;
+        let (value, ty) = (self.operand(source)?, self.module.type_id(operation.result_type)?);
+        let holds = |ty, number| {
+            let element = &self.module[self.module.without_arrays(ty)];
+            element.is_vector_or_scalar() && element.number == number
+        };
+        if !(holds(value.ty, Number::Uint) && holds(ty, Number::Bool)) {
+            return self.copy(operation, source);
+        }
+        self.charge_for(value.ty)?;
+        let truths: Vec<_> = value.range().map(|index| self.b.alu_imm(AluOp::INe, self.scalars[index], 0)).collect();
+        self.result(operation, &truths)
     }
 
     /// The scalars of an image or a sampler, marked as non-uniform if `id` is.

@@ -172,7 +172,8 @@ impl Translator<'_> {
             VectorShuffle => self.shuffle(operation),
             VectorExtractDynamic => self.extract_dynamic(operation),
             VectorInsertDynamic => self.insert_dynamic(operation),
-            CopyObject | CopyLogical | ExpectKHR => self.copy(operation, operation.args.get(0)?),
+            CopyObject | ExpectKHR => self.copy(operation, operation.args.get(0)?),
+            CopyLogical => self.copy_logical(operation),
             Select => self.select(operation),
             Undef => self.fill(operation),
             ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | UConvert | SConvert | FConvert | ConvertPtrToU
