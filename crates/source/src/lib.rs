@@ -124,8 +124,11 @@ pub fn compile_any_dialect(sources: &[Source], options: &Options) -> Result<(Vec
         if vulkan.is_limit {
             return Err(vulkan);
         }
-        attempt(Dialect::OpenGl)
-            .map_err(|opengl| if opengl.is_limit || opengl.progress > vulkan.progress { opengl } else { vulkan })
+        attempt(Dialect::OpenGl).map_err(|opengl| {
+            // What needs a later SPIR-V than OpenGL's was written for Vulkan.
+            let is_likelier = opengl.progress > vulkan.progress && !opengl.message.contains("SPIR-V");
+            if opengl.is_limit || is_likelier { opengl } else { vulkan }
+        })
     })
 }
 

@@ -121,4 +121,7 @@ fn the_dialect_is_inferred() {
         assert_eq!(infer(text).unwrap().1, dialect);
         assert_eq!(infer(&text.replace("= p", "= q")).unwrap_err().message, "'q': undeclared identifier");
     }
+    let unbound = "#version 450\n#extension GL_KHR_shader_subgroup_vote : require\nuniform U { bool b; };
+        void main() { gl_Position = vec4(subgroupAll(b)); }";
+    assert!(infer(unbound).unwrap_err().message.contains("require layout(binding=X)"));
 }
