@@ -54,7 +54,7 @@ pub enum Op {
 
     /// `(vertex, slot)`: one 32-bit component. `vertex` is the constant 0 for inputs that are not per vertex.
     /// `slot` is added to the location, and is the constant 0 in vertex and fragment shaders, where this op reads
-    /// flat inputs only.
+    /// flat inputs only. Inputs and outputs have 32 bits: the front end widens and splits.
     LoadInput(Io),
     /// `([sample] or [x, y])`: one 32-bit component of a fragment shader's input.
     Interpolate(Io, Interpolation),

@@ -1,7 +1,7 @@
 //! What each op takes and yields.
 
 use super::{Check, require};
-use crate::Width::{W1, W8, W16, W32, W64};
+use crate::Width::{W1, W8, W32, W64};
 use crate::*;
 use smallvec::SmallVec;
 
@@ -159,7 +159,7 @@ impl Typed<'_> {
     }
 
     fn check_io(&self, io: Io, width: Width) -> Check {
-        require(matches!(width, W16 | W32), "an input or output has 16 or 32 bits")?;
+        require(width == W32, "an input or output has 32 bits")?;
         require(io.component < 4 && io.span > 0, "a slot has four components, and a span at least one slot")
     }
 

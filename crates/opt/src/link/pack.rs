@@ -8,8 +8,8 @@ use alloc::vec::Vec;
 use smallvec::SmallVec;
 use tepui_ir::{Interpolation, Io, IoVariable, NumberKind, Op, SamplePoint, Shader, Slot, Width};
 
-/// What the components of one location have in common.
-type Class = (Width, Option<(bool, u8)>);
+/// What the components of one location have in common: how they are interpolated, if they are.
+type Class = Option<(bool, u8)>;
 
 pub(crate) fn pack_varyings(producer: &mut Shader, fragment: &mut Shader) {
     let mut components = components_read(fragment);
@@ -39,8 +39,8 @@ fn components_read(fragment: &Shader) -> SmallVec<[(Place, Class); 64]> {
         at => (how.perspective, at as u8),
     };
     let reads = func.body.iter().filter_map(|&value| match func[value].op {
-        Op::LoadInput(io) => Some((place(io), (func.width(value), None))),
-        Op::Interpolate(io, how) => Some((place(io), (Width::W32, Some(class_of(how))))),
+        Op::LoadInput(io) => Some((place(io), None)),
+        Op::Interpolate(io, how) => Some((place(io), Some(class_of(how)))),
         _ => None,
     });
     let mut components: SmallVec<_> = reads.filter(|((slot, _), _)| matches!(slot, Slot::Location(_))).collect();

@@ -85,3 +85,31 @@ fn what_cannot_be_compared_says_why() {
         assert_eq!(folder.tepui("verify a.comp").says(1, &[why]), "0 values compared, 0 differ\n");
     }
 }
+
+#[test]
+fn narrow_and_many_varyings_are_fed_whole_words() {
+    let header = "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(location = 0) in f16vec2 h; layout(location = 0) out f16vec4 c;";
+    let folder = Folder::new();
+    folder.write("a.vert", format!("{header} layout(location = 1) in int16_t n; void main() {{ c = h.xyxy + n; }}"));
+    let many = "layout(location = 1) flat in i8vec2 n[31]; void main() { c = h.xyxy + n[30].x + n[int(h.x > 0.5)].y; }";
+    folder.write("a.frag", format!("{header} {many}"));
+    for file in ["a.vert", "a.frag"] {
+        assert!(folder.tepui(&format!("verify --verify {file}")).quiet().ends_with(" values compared, 0 differ\n"));
+    }
+}
+
+#[test]
+fn races_between_fragments_and_aliased_images_are_no_differences() {
+    let image = "#version 450\nlayout(binding = 0, r32f) uniform image2D a;";
+    let folder = Folder::new();
+    for (rest, why) in [
+        ("void main() { imageStore(a, ivec2(1), imageLoad(a, ivec2(1)) + 1); }", "races"),
+        (
+            "layout(binding = 0) uniform sampler3D b; void main() { imageStore(a, ivec2(1), texture(b, vec3(0))); }",
+            "images of different kinds share set 0, binding 0",
+        ),
+    ] {
+        folder.write("a.frag", format!("{image} {rest}")).tepui("verify a.frag").says(1, &[why]);
+    }
+}

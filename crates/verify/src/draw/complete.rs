@@ -6,6 +6,8 @@ use tepui_ir::{AluOp, Builder, Io, IoVariable, NumberKind, Op, Shader, Slot, Sta
 
 /// An evaluation shader does not say how many it reads.
 const MOST_PATCH_VERTICES: u32 = 32;
+/// A stage can read more locations than a vertex shader has attributes.
+const FED_ATTRIBUTES: u8 = 16;
 
 pub fn add_missing_stages(shaders: &mut Vec<Shader>, key: &Key) {
     if shaders[0].stage == Stage::TessEval {
@@ -30,12 +32,11 @@ fn feeder(stage: Stage, consumer: &Shader) -> Shader {
     let is_varying = |input: &&IoVariable| matches!(input.slot, Slot::Location(_) | Slot::Patch(_));
     let mut shader = Shader::new(stage);
     shader.outputs = consumer.inputs.iter().filter(is_varying).cloned().collect();
-    let mut places: Vec<_> =
-        components(&shader.outputs).map(|(io, it)| (io, it.kind, it.width.min(Width::W32))).collect();
+    let mut places: Vec<_> = components(&shader.outputs).map(|(io, it)| (io, it.kind)).collect();
     if consumer.stage != Stage::Fragment {
         let (clips, culls) = (consumer.modes.input_clip_distances, consumer.modes.input_cull_distances);
         (shader.modes.clip_distances, shader.modes.cull_distances) = (clips, culls);
-        places.extend(built_ins(clips + culls).map(|io| (io, NumberKind::Float, Width::W32)));
+        places.extend(built_ins(clips + culls).map(|io| (io, NumberKind::Float)));
     }
     places.sort_by_key(|(io, ..)| (io.slot, io.component));
     places.dedup_by_key(|(io, ..)| *io);
@@ -47,11 +48,11 @@ fn feeder(stage: Stage, consumer: &Shader) -> Shader {
         Stage::Vertex => (zero, system(SystemValue::VertexIndex)),
         _ => (system(SystemValue::InvocationId), system(SystemValue::PrimitiveId)),
     };
-    for (io, kind, width) in places {
+    for (io, kind) in places {
         let vertex = if matches!(io.slot, Slot::Patch(_)) { zero } else { own_vertex };
         let value = match (stage, io.slot) {
-            (Stage::Vertex, Slot::Location(_)) => b.emit(Op::LoadInput(io), width, &[zero, zero]),
-            _ => made_up(&mut b, [patch, vertex], io, kind, width),
+            (Stage::Vertex, Slot::Location(..FED_ATTRIBUTES)) => b.emit(Op::LoadInput(io), Width::W32, &[zero, zero]),
+            _ => made_up(&mut b, [patch, vertex], io, kind),
         };
         b.effect(Op::StoreOutput(io), &[vertex, zero, value]);
     }
@@ -70,7 +71,7 @@ pub fn built_ins(distances: u8) -> impl Iterator<Item = Io> {
 }
 
 /// A hash of the place: a float below 2, or an integer that is small enough for an index.
-fn made_up(b: &mut Builder, indices: [Value; 2], io: Io, kind: NumberKind, width: Width) -> Value {
+fn made_up(b: &mut Builder, indices: [Value; 2], io: Io, kind: NumberKind) -> Value {
     const GOLDEN_RATIO: u64 = 0x9e37_79b9;
     let mut hash = b.u32(1 + super::divert::offset(io));
     for index in indices {
@@ -79,10 +80,9 @@ fn made_up(b: &mut Builder, indices: [Value; 2], io: Io, kind: NumberKind, width
     }
     let hash = b.alu_imm(AluOp::IMul, hash, GOLDEN_RATIO);
     if kind != NumberKind::Float {
-        let small = b.alu_imm(AluOp::UShr, hash, 30);
-        return if width == Width::W32 { small } else { b.convert(AluOp::UConvert, width, small) };
+        return b.alu_imm(AluOp::UShr, hash, 30);
     }
-    let (whole, unit) = (b.alu_imm(AluOp::UShr, hash, 22), b.float(width, 1.0 / 512.0));
-    let whole = b.convert(AluOp::UToF, width, whole);
+    let (whole, unit) = (b.alu_imm(AluOp::UShr, hash, 22), b.float(Width::W32, 1.0 / 512.0));
+    let whole = b.convert(AluOp::UToF, Width::W32, whole);
     b.alu(AluOp::FMul, [whole, unit])
 }

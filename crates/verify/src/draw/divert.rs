@@ -117,10 +117,10 @@ impl Scene {
         let levels = levels
             .into_iter()
             .flat_map(|(slot, count)| (0..count).map(move |component| Io { slot, component, span: 1 }));
-        let mut outputs: Vec<_> = levels.clone().map(|io| (io, W32)).collect();
+        let mut outputs: Vec<_> = levels.clone().collect();
         if records_patch {
-            outputs.extend(components(&shader.outputs).map(|(io, variable)| (io, variable.width.min(W32))));
-            outputs.extend(built_ins(shader.modes.clip_distances + shader.modes.cull_distances).map(|io| (io, W32)));
+            outputs.extend(components(&shader.outputs).map(|(io, _)| io));
+            outputs.extend(built_ins(shader.modes.clip_distances + shader.modes.cull_distances));
         }
         let is_per_patch = |io: Io| matches!(io.slot, Slot::Patch(_) | Slot::TessLevelOuter | Slot::TessLevelInner);
 
@@ -130,8 +130,8 @@ impl Scene {
         b.effect(Op::Barrier(Barrier { execution: true, outputs: true, ..Barrier::default() }), &[]);
         let (invocation, patch, zero) = (system(b, InvocationId), system(b, PrimitiveId), b.u32(0));
         let record = |b: &mut Builder, vertex, index, per_patch| {
-            for &(io, width) in outputs.iter().filter(|&&(io, _)| is_per_patch(io) == per_patch) {
-                let value = b.emit(Op::LoadOutput(io), width, &[vertex, zero]);
+            for &io in outputs.iter().filter(|&&io| is_per_patch(io) == per_patch) {
+                let value = b.emit(Op::LoadOutput(io), W32, &[vertex, zero]);
                 records.store(b, index, io, value);
             }
         };

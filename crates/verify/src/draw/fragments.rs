@@ -1,6 +1,6 @@
 //! Rasterizes the scene's primitives, and interprets the fragment shader.
 
-use super::{DEPTH, SIZE, TILE, components, widened};
+use super::{DEPTH, SIZE, TILE, components};
 use crate::Error;
 use crate::inputs::surface_format;
 use crate::reference::{Launch, Run};
@@ -9,8 +9,8 @@ use tepui_driver::Shape;
 use tepui_ir::interpreter::{Bits, Invocation, Outputs, Problem};
 use tepui_ir::{NumberKind, Shader, Slot, SystemValue};
 
-/// The region of each colour target, and how the shader declares it.
-type Targets = Vec<(usize, NumberKind)>;
+/// The region of each colour target.
+type Targets = Vec<usize>;
 
 pub fn add_targets(shader: &Shader, world: &mut World) -> Result<Targets, Error> {
     let mut kinds = Vec::new();
@@ -22,7 +22,7 @@ pub fn add_targets(shader: &Shader, world: &mut World) -> Result<Targets, Error>
     }
     let add = |(location, kind)| {
         let shape = Shape::flat(surface_format(None, kind)?, SIZE);
-        Ok((world.add_image(format!("colour target {location}"), shape)?, kind))
+        world.add_image(format!("colour target {location}"), shape)
     };
     kinds.into_iter().enumerate().map(add).collect()
 }
@@ -67,8 +67,9 @@ impl Primitive {
 pub fn interpret(run: &mut Run, shader: &Shader, primitives: &[Primitive], targets: &Targets) -> Result<(), Error> {
     let mut quads: Vec<_> = primitives.iter().flat_map(Primitive::quads).collect();
     quads.sort_by_key(|quad| (quad.primitive.origin[1], quad.primitive.origin[0]));
+    let lanes = run.reading.lanes(shader, 4);
     for quad in run.reading.order(quads.into_iter()) {
-        for (lane, fragment) in (0..).zip(run.group(shader, 4, 4, &quad)?) {
+        for (lane, fragment) in (0..).zip(run.group(shader, 4, lanes, &quad)?) {
             write_colors(run, targets, quad.pixel(lane), &fragment);
         }
     }
@@ -77,9 +78,9 @@ pub fn interpret(run: &mut Run, shader: &Shader, primitives: &[Primitive], targe
 
 fn write_colors(run: &mut Run, targets: &Targets, [x, y]: [u32; 2], fragment: &Invocation) {
     let is_masked = fragment.outputs.get(&(0, Slot::SampleMask, 0)).is_some_and(|mask| mask.bits & 1 == 0);
-    for (location, &(region, kind)) in (0..).zip(targets).filter(|_| !fragment.is_helper && !is_masked) {
+    for (location, &region) in (0..).zip(targets).filter(|_| !fragment.is_helper && !is_masked) {
         let channel = |component| fragment.outputs.get(&(0, Slot::Location(location), component));
-        let texel = [0, 1, 2, 3].map(|component| channel(component).map(|&value| widened(value, kind).into()));
+        let texel = [0, 1, 2, 3].map(|component| channel(component).map(|value| value.bits));
         run.write_texel(region, [x, y, 0, 0], texel);
     }
 }

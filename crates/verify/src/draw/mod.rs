@@ -13,7 +13,7 @@ use crate::world::World;
 use crate::{Comparison, Error};
 use tepui_driver::{Convention, Draw, Framebuffer, RenderState};
 use tepui_intel::{Key, Program};
-use tepui_ir::{Io, IoVariable, NumberKind, Scalar, Shader, Stage, Width};
+use tepui_ir::{Io, IoVariable, Shader, Stage};
 use tepui_isa::Target;
 use tepui_isa::state::Topology;
 
@@ -36,22 +36,13 @@ pub struct Scene {
     free_set: u32,
 }
 
-/// Each 32-bit component that the variables take.
+/// Each component that the variables take. It has 32 bits, however narrow the variable is.
 fn components(variables: &[IoVariable]) -> impl Iterator<Item = (Io, &IoVariable)> {
     variables.iter().flat_map(|variable| {
         let slots = (0..variable.span).filter_map(|step| variable.slot.plus(step));
         let components = variable.component..(variable.component + variable.components).min(4);
         slots.flat_map(move |slot| components.clone().map(move |component| (Io { slot, component, span: 1 }, variable)))
     })
-}
-
-/// A 16-bit value as the 32 bits that attributes and colour targets have.
-fn widened(value: Scalar, kind: NumberKind) -> u32 {
-    match kind {
-        NumberKind::Float if value.width == Width::W16 => (value.float() as f32).to_bits(),
-        NumberKind::Sint => value.signed() as u32,
-        _ => value.bits as u32,
-    }
 }
 
 fn find(shaders: &[Shader], stage: Stage) -> Option<&Shader> {
@@ -117,7 +108,7 @@ impl Scene {
             Ok(run.regions)
         })?;
 
-        let colors = targets.iter().filter_map(|&(region, _)| Some(world.regions[region].image?.storage())).collect();
+        let colors = targets.iter().filter_map(|&region| Some(world.regions[region].image?.storage())).collect();
         let framebuffer = Framebuffer { size: SIZE, samples: 1, colors, depth: None, stencil: None };
         let state = RenderState::new(Convention::Vulkan);
         let found = world.simulate(target, programs, |pipeline, memory, bindings| {

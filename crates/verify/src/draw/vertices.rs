@@ -1,10 +1,10 @@
 //! Interprets the stages before the rasterizer.
 
 use super::fragments::Primitive;
-use super::{Scene, components, find, widened};
+use super::{Scene, components, find};
 use crate::Error;
 use crate::inputs::Values;
-use crate::reference::{Launch, Reading, Run};
+use crate::reference::{Launch, Run};
 use crate::world::World;
 use std::collections::BTreeMap;
 use tepui_driver::VertexAttribute;
@@ -27,9 +27,9 @@ pub fn add_attributes(
     for (Io { slot, component, .. }, variable) in components(&shader.inputs) {
         let Slot::Location(location) = slot else { continue };
         // The upper half of a double is a float of about the same size.
-        let column: Vec<_> = (0..count).map(|_| values.number(variable.kind, variable.width.min(Width::W32))).collect();
+        let column: Vec<_> = (0..count).map(|_| values.number(variable.kind, Width::W32)).collect();
         for (words, &value) in locations.entry(location).or_insert(vec![[0; 4]; column.len()]).iter_mut().zip(&column) {
-            words[usize::from(component)] = widened(value, variable.kind);
+            words[usize::from(component)] = value.bits as u32;
         }
         attributes.insert((slot, component), column);
     }
@@ -65,7 +65,7 @@ impl Scene {
         shaders: &[Shader],
         attributes: &Attributes,
     ) -> Result<Vec<Primitive>, Error> {
-        let vertices = run.group(&shaders[0], self.vertices(), LANES, attributes)?;
+        let vertices = run.group(&shaders[0], self.vertices(), run.reading.lanes(&shaders[0], LANES), attributes)?;
         let mut drawn = Vec::new();
         for (id, corners) in run.reading.order((0..).zip(vertices.chunks(self.corners as usize))) {
             let numbered = (0..).zip(corners).flat_map(|(vertex, corner)| {
@@ -103,8 +103,7 @@ struct Input<'a> {
 fn tessellate(run: &mut Run, control: &Shader, evaluation: &Shader, input: &Input) -> Result<Vec<Outputs>, Error> {
     let declared = control.modes.tessellation.output_vertices.or(evaluation.modes.tessellation.output_vertices);
     let vertices = declared.unwrap_or(input.vertices);
-    // Invocations that keep out of step bring out a missing barrier.
-    let lanes = if run.reading == Reading::Contrary { 1 } else { LANES };
+    let lanes = run.reading.lanes(control, LANES);
     let outputs = run.group(control, vertices, lanes, &Invocations::of(control, input))?.swap_remove(0).outputs;
     let patch = Input { id: input.id, vertices, outputs, producer: control };
     let points = run.reading.order(points(evaluation.modes.tessellation.domain).into_iter());

@@ -6,6 +6,7 @@ use crate::Error;
 use crate::world::{Region, World};
 use fastrand::Rng;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use tepui_driver::{ImageKind, Sampler, Shape};
 use tepui_intel::{Descriptor, Key};
 use tepui_ir::{
@@ -110,6 +111,7 @@ pub fn make_up(shaders: &[Shader], target: tepui_isa::Target, key: &Key, values:
     let fields_in = |wanted: &dyn Fn(&Shader, Space) -> bool| -> Vec<Field> {
         fields.iter().filter(|(shader, field)| wanted(shader, field.space)).map(|(_, field)| *field).collect()
     };
+    check_aliases(shaders)?;
     let mut world = World::new(target);
     let push_bytes = shaders.iter().map(|shader| shader.push_bytes as usize).max().unwrap_or(0);
     world.bindings.push_constants = values.buffer(push_bytes, fields_in(&|_, space| space == Space::Push));
@@ -139,6 +141,26 @@ pub fn make_up(shaders: &[Shader], target: tepui_isa::Target, key: &Key, values:
     Ok(world)
 }
 
+fn declared_image(kind: ResourceKind) -> Option<(ImageType, Option<ImageFormat>)> {
+    match kind {
+        ResourceKind::Texture(image) | ResourceKind::CombinedSampler(image) => Some((image, None)),
+        ResourceKind::StorageImage(image, format) => Some((image, format)),
+        ResourceKind::Sampler | ResourceKind::UniformBuffer | ResourceKind::StorageBuffer => None,
+    }
+}
+
+/// One binding gets one image, which cannot be of two kinds.
+fn check_aliases(shaders: &[Shader]) -> Result<(), Error> {
+    let mut kinds = BTreeMap::new();
+    for Resource { set, binding, kind, .. } in shaders.iter().flat_map(|shader| &shader.resources) {
+        let Some(kind) = declared_image(*kind) else { continue };
+        if *kinds.entry((set, binding)).or_insert(kind) != kind {
+            return Err(Error::Incomparable(format!("images of different kinds share set {set}, binding {binding}")));
+        }
+    }
+    Ok(())
+}
+
 const MOST_DESCRIPTORS: u32 = 64;
 
 /// It passes a comparison if the reference is less than the texel. The hardware's field says when it fails.
@@ -159,12 +181,12 @@ fn add_region(
     let index = if is_array { format!("[{element}]") } else { String::new() };
     let name = format!("`{}{index}` (set {}, binding {})", resource.name, resource.set, resource.binding);
     let mut buffer = |length| values.buffer(if is_array { ELEMENT_BYTES } else { length }, fields.to_vec());
-    let (image, format) = match resource.kind {
-        ResourceKind::Sampler => return Ok(None),
-        ResourceKind::UniformBuffer => return world.add_buffer(name, buffer(UNIFORM_BYTES)).map(Some),
-        ResourceKind::StorageBuffer => return world.add_buffer(name, buffer(STORAGE_BYTES)).map(Some),
-        ResourceKind::Texture(image) | ResourceKind::CombinedSampler(image) => (image, None),
-        ResourceKind::StorageImage(image, format) => (image, format),
+    let Some((image, format)) = declared_image(resource.kind) else {
+        return match resource.kind {
+            ResourceKind::UniformBuffer => world.add_buffer(name, buffer(UNIFORM_BYTES)).map(Some),
+            ResourceKind::StorageBuffer => world.add_buffer(name, buffer(STORAGE_BYTES)).map(Some),
+            _ => Ok(None),
+        };
     };
     let format = surface_format(format, image.texel)?;
     let region = world.add_image(name, shape(image, format))?;

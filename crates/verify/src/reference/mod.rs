@@ -13,7 +13,7 @@ use crate::Error;
 use crate::world::World;
 use tepui_intel::Descriptor;
 use tepui_ir::interpreter::{self, Bits, Bytes, Group, Host, Invocation, Problem, Sample};
-use tepui_ir::{AluOp, Op, ResourceId, Scalar, Shader, Slot, Space, SystemValue, Width};
+use tepui_ir::{AluOp, Motion, Op, ResourceId, Scalar, Shader, Slot, Space, Stage, SystemValue, Value, Width};
 
 /// For each invocation.
 const STEP_LIMIT: u64 = 200_000;
@@ -29,6 +29,17 @@ pub enum Reading {
 
 impl Reading {
     pub const ALL: [Self; 2] = [Self::Machine, Self::Contrary];
+
+    /// The size of a subgroup, where the machine has `lanes`. Invocations that keep out of step bring out races.
+    pub fn lanes(self, shader: &Shader, lanes: u32) -> u32 {
+        let looks_across = |&value: &Value| shader.func[value].op.motion() == Motion::Convergent;
+        match shader.stage {
+            _ if self == Self::Machine || uses_subgroups(shader) || shader.func.body.iter().any(looks_across) => lanes,
+            // Faster than one, for work groups of many invocations.
+            Stage::Compute => 3,
+            _ => 1,
+        }
+    }
 
     /// The order in which independent groups run.
     pub fn order<T>(self, groups: impl Iterator<Item = T>) -> Vec<T> {
@@ -74,8 +85,7 @@ pub fn dispatch(
 ) -> Result<Vec<Bytes>, Error> {
     let mut run = Run::new(world, reading);
     let invocations = shader.modes.workgroup_size.iter().product();
-    // Invocations that keep out of step bring out races within a group.
-    let lanes = if reading == Reading::Contrary && !uses_subgroups(shader) { 3 } else { lanes };
+    let lanes = reading.lanes(shader, lanes);
     let [across, down, deep] = groups;
     for index in reading.order(0..across * down * deep) {
         let id = [index % across, index / across % down, index / across / down];
