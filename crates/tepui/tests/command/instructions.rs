@@ -60,7 +60,7 @@ fn explain_takes_an_instruction_or_a_rule() {
     };
     let picture = explain(NARROWING).quiet();
     assert!(picture.contains("r10   [0 ][1 ]") && picture.contains("Illegal: the destination"), "{picture}");
-    assert!(explain("packed-byte-dst").quiet().contains("illegal:\n    add (8)"));
+    assert!(explain("packed-byte-dst").quiet().contains("illegal on skl:\n    add (8)"));
     explain("mov (8) r1:f").says(1, &["expected a register"]);
 }
 

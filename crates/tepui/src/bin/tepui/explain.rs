@@ -29,10 +29,11 @@ pub fn run(arguments: Arguments) -> Outcome {
 fn explain_rule(rule: Rule) -> String {
     let [illegal, legal] = [rule.illegal_example(), rule.legal_example()].map(|example| indented(example.lines()));
     format!(
-        "{}: {}\nsource: {}\n\nillegal:\n{illegal}\nlegal:\n{legal}\n",
+        "{}: {}\nsource: {}\n\nillegal on {}:\n{illegal}\nlegal:\n{legal}\n",
         rule.name(),
         rule.statement(),
-        rule.source()
+        rule.source(),
+        rule.example_target()
     )
 }
 

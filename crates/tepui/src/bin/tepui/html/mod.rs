@@ -17,7 +17,6 @@ use tepui_isa::{GRF_COUNT, Kernel};
 struct View<'a> {
     program: &'a Program,
     annotations: &'a Annotations,
-    lanes: u32,
     kernel: Kernel,
     blocks: Vec<Block>,
     live: Vec<u8>,
@@ -45,7 +44,7 @@ impl<'a> View<'a> {
         let kernel = Kernel::decode(program.target, &program.code).map_err(Failure::bug)?;
         let blocks = blocks(&kernel);
         let live = live_registers(&kernel, &blocks, program.payload_registers);
-        Ok(Self { program, annotations, lanes: program.simd.lanes(), kernel, blocks, live })
+        Ok(Self { program, annotations, kernel, blocks, live })
     }
 
     fn origin(&self, instruction: usize) -> Option<Value> {
@@ -62,7 +61,7 @@ impl<'a> View<'a> {
     }
 
     fn tab(&self) -> String {
-        let (stage, lanes) = (self.program.stage, self.lanes);
+        let (stage, lanes) = (self.program.stage, self.program.simd.lanes());
         format!(r##"<a href="#{stage}">{stage} <small>SIMD{lanes}</small></a>"##)
     }
 
