@@ -1,12 +1,12 @@
 //! Control flow, and the copies that phis stand for.
 
 use super::Selector;
-use super::val::{HALF, Home, Val, natural_size};
+use super::val::{HALF, Val, natural_size};
 use crate::mir::{Form, LOOP_START, Mir};
 use alloc::vec::Vec;
 use smallvec::SmallVec;
 use tepui_ir::{Brackets, Op, Value, Width};
-use tepui_isa::{Flag, Inst, Opcode, PredMode, Predicate, Reg, Type};
+use tepui_isa::{Flag, Inst, Opcode, PredMode, Predicate, Type};
 
 /// Positions in the body.
 struct Construct {
@@ -35,10 +35,8 @@ impl Selector<'_> {
         if !self.target().has_fused_threads() || self.scopes.is_outermost() && !self.pixels.halts {
             return None;
         }
-        let flag = self.spare_flag();
-        let bits = self.flag_bits(flag);
-        self.emit(Opcode::Mov, bits, &[Val::new(Home::Architecture(Reg::ChannelEnable), bits.ty, 0)]);
-        self.touch(flag);
+        // Not from `ce`, which may have bits for lanes that were never dispatched.
+        let flag = self.flag_of_lanes(Val::imm(Type::W, 1));
         // A block read has 16 lanes even in a thread of eight.
         let mode = if self.simd > HALF { PredMode::Any32H } else { PredMode::Any16H };
         Some((flag, Predicate { mode, invert: false }))

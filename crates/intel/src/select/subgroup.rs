@@ -7,7 +7,7 @@ use super::uses::Takes;
 use super::val::{HALF, Home, Val};
 use crate::mir::Form;
 use tepui_ir::{AluOp, Func, Op, Stage, SubgroupOp, SystemValue, Value};
-use tepui_isa::{CondMod, GRF_BYTES, Inst, Opcode, Region, Type};
+use tepui_isa::{CondMod, Flag, GRF_BYTES, Inst, Opcode, Region, Type};
 
 enum QuadPattern {
     Broadcast(u8),
@@ -66,14 +66,19 @@ impl Selector<'_> {
         }
     }
 
-    /// A comparison leaves the bits of disabled lanes as they were.
-    fn ballot(&mut self, condition: Val) -> Val {
+    /// Set for the lanes that run and meet `condition`. A comparison alone leaves the others' bits as they were.
+    pub fn flag_of_lanes(&mut self, condition: Val) -> Flag {
         let flag = self.spare_flag();
         let bits = self.flag_bits(flag);
         self.emit(Opcode::Mov, bits, &[Val::imm(bits.ty, 0)]);
         self.emit(Opcode::Mov, Val::null(condition.ty), &[condition]).with(|inst| inst.with_cond(CondMod::Ne, flag));
         self.touch(flag);
-        self.compute(Opcode::Mov, Type::UD, &[bits])
+        flag
+    }
+
+    fn ballot(&mut self, condition: Val) -> Val {
+        let flag = self.flag_of_lanes(condition);
+        self.compute(Opcode::Mov, Type::UD, &[self.flag_bits(flag)])
     }
 
     pub fn first_live_lane_of(&mut self, x: Val) -> Val {
