@@ -53,7 +53,7 @@ impl Lowering<'_> {
             }))
         });
         match (inst.op, converted) {
-            (Op::ImageLoad(_), Some(format)) => result = decode(b, format, &result),
+            (Op::ImageLoad(_), Some(format)) => result = decode(b, format, &result, self.options.exact),
             (Op::ImageSize(_), _) if ty.dim == Dim::Cube && ty.arrayed => result[2] = b.alu_imm(UDiv, result[2], 6),
             _ => {}
         }
@@ -102,7 +102,7 @@ fn channels(format: ImageFormat) -> impl Iterator<Item = (usize, u64, u64)> {
     })
 }
 
-fn decode(b: &mut Builder, format: ImageFormat, words: &[Value]) -> Values {
+fn decode(b: &mut Builder, format: ImageFormat, words: &[Value], exact: bool) -> Values {
     let is_signed = matches!(format.encoding, Encoding::Snorm | Encoding::Sint);
     let is_integer = matches!(format.encoding, Encoding::Uint | Encoding::Sint);
     let channel = |(index, (word, offset, bits)): (usize, (usize, u64, u64))| {
@@ -118,12 +118,12 @@ fn decode(b: &mut Builder, format: ImageFormat, words: &[Value]) -> Values {
             false if bits.is_power_of_two() && offset == 0 => words[word],
             false => b.alu(UBitExtract, field),
         };
-        let scale = 1.0 / ((1u64 << (bits - u64::from(is_signed))) - 1) as f64;
+        let largest = ((1u64 << (bits - u64::from(is_signed))) - 1) as f64;
         match format.encoding {
             Encoding::Uint | Encoding::Sint => raw,
             Encoding::Unorm | Encoding::Snorm => {
                 let number = b.convert(IToF, W32, raw);
-                let scaled = with_float(b, FMul, number, scale);
+                let scaled = divide(b, number, largest, exact);
                 if is_signed { with_float(b, FMax, scaled, -1.0) } else { scaled }
             }
             // The small floats are the top of a half, without its sign.
@@ -135,6 +135,19 @@ fn decode(b: &mut Builder, format: ImageFormat, words: &[Value]) -> Values {
         }
     };
     channels(format).enumerate().map(channel).collect()
+}
+
+/// A product with the reciprocal can be out in the last place. With `exact`, the remainder mends that.
+fn divide(b: &mut Builder, number: Value, divisor: f64, exact: bool) -> Value {
+    b.exact |= exact;
+    let reciprocal = b.float(W32, 1.0 / divisor);
+    let quotient = b.alu(FMul, [number, reciprocal]);
+    if !exact {
+        return quotient;
+    }
+    let negated = b.float(W32, -divisor);
+    let remainder = b.alu(FFma, [quotient, negated, number]);
+    b.alu(FFma, [remainder, reciprocal, quotient])
 }
 
 fn encode(b: &mut Builder, format: ImageFormat, texel: &[Value]) -> [Value; 4] {

@@ -113,3 +113,13 @@ fn races_between_fragments_and_aliased_images_are_no_differences() {
         folder.write("a.frag", format!("{image} {rest}")).tepui("verify a.frag").says(1, &[why]);
     }
 }
+
+#[test]
+fn texels_that_the_kernel_converts_are_exact() {
+    let folder = Folder::new();
+    for format in ["rgba8", "rgba16_snorm", "rgb10_a2"] {
+        let image = format!("layout(binding = 1, {format}) uniform image2D a;");
+        let body = "uint i = gl_GlobalInvocationID.x; x[i] = floatBitsToUint(imageLoad(a, ivec2(i, 1)).y);";
+        folder.write("a.comp", format!("{BUFFER} {image} void main() {{ {body} }}")).tepui("verify a.comp").quiet();
+    }
+}
