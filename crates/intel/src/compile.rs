@@ -35,12 +35,15 @@ fn compile_stage(mut shader: Shader, interface: &Interface, options: &Options) -
     let bindings = Bindings::new(&shader, options, launch::render_targets(&shader, key)?)?;
     lower::lower(&mut shader, &bindings, interface, options)?;
     options.begin("analyse");
-    let described = launch::describe(&shader, interface, options)?;
+    let mut described = launch::describe(&shader, interface, options)?;
     let narrow_output = narrow_output(&described, options.target);
     let widths = if narrow_output.is_some() { vec![Simd::Simd8] } else { widths(&shader, options)? };
     let widest = widths[0];
     let room = (GRF_COUNT - WORKING_REGISTERS).saturating_sub(Payload::new(&shader, &described, 0, widest).end);
     let push = PushPlan::new(&shader, key, room)?;
+    if push.ranges.is_empty() {
+        launch::fill_empty_payload(&mut described, options.target);
+    }
     let divergence = Divergence::new(&shader, options.target);
     let estimate = pressure::estimate(&shader.func, &divergence.of_lanes);
 

@@ -1,10 +1,10 @@
 //! From allocated instructions to a kernel's bytes.
 
-use crate::{Error, Options, Simd, jumps, origins, schedule, scoreboard};
+use crate::{Error, Options, Simd, errata, jumps, origins, schedule, scoreboard};
 use alloc::format;
 use alloc::string::ToString;
 use alloc::vec::Vec;
-use tepui_isa::{Dst, Inst, Kernel, Opcode, Reg, Src, Target, Type, check_kernel, encode_kernel, widest_exec_size};
+use tepui_isa::{Inst, Kernel, Opcode, Target, check_kernel, encode_kernel, widest_exec_size};
 
 /// Returns the bytes, and the instructions that they hold.
 pub fn finish(mut insts: Vec<Inst>, simd: Simd, options: &Options) -> Result<(Vec<u8>, Vec<Inst>), Error> {
@@ -21,13 +21,13 @@ pub fn finish(mut insts: Vec<Inst>, simd: Simd, options: &Options) -> Result<(Ve
     if options.optimize {
         insts = schedule::schedule(&insts, target);
     }
+    errata::steer_round(&mut insts, target, simd);
     if target.has_software_scoreboard() {
         options.begin("scoreboard");
-        clear_accumulator(&mut insts);
-        insts = scoreboard::annotate(&insts, simd);
+        insts = scoreboard::annotate(&insts, target, simd);
     }
     options.begin("encode");
-    jumps::link(&mut insts);
+    jumps::link(&mut insts, target);
     if options.verify {
         check_kernel(target, &Kernel::native(insts.clone())).map_err(|error| Error::Internal {
             pass: "code generation",
@@ -36,14 +36,6 @@ pub fn finish(mut insts: Vec<Inst>, simd: Simd, options: &Options) -> Result<(Ve
     }
     let bytes = encode_kernel(target, &insts);
     Ok((bytes.map_err(|error| Error::Internal { pass: "encoding", found: error.to_string() })?, insts))
-}
-
-/// A thread that has used the accumulator must leave zeros in it (`Wa_14010017096`).
-fn clear_accumulator(insts: &mut Vec<Inst>) {
-    if insts.iter().any(|inst| inst.acc_write) {
-        let clear = Inst::new(Opcode::Mov, 16, Dst::new(Reg::Acc(0), 0, Type::F, 1), &[Src::imm(Type::F, 0)]);
-        insts.insert(insts.len() - 1, clear.unmasked());
-    }
 }
 
 /// Whether it is a copy whose two ends were given the same place.

@@ -4,15 +4,18 @@
 //! lanes that jump come back (Ivy Bridge manual, volume 4 part 3, `if`, `break`, `halt`).
 
 use crate::mir::LOOP_START;
+use alloc::collections::BTreeSet;
 use alloc::vec;
 use alloc::vec::Vec;
-use tepui_isa::{Detail, Inst, NATIVE_BYTES, Opcode, Predicate};
+use tepui_isa::{Detail, Erratum, Inst, NATIVE_BYTES, Opcode, Predicate, Target};
 
 /// Indices of instructions.
 pub struct Jump {
     pub from: usize,
     pub jip: usize,
     pub uip: usize,
+    /// An `else` that may be reached after all lanes have left its `if`.
+    may_be_deserted: bool,
 }
 
 fn inverted(predicate: Predicate) -> Predicate {
@@ -57,6 +60,8 @@ struct Open {
     opener: usize,
     middle: Option<usize>,
     is_loop: bool,
+    /// Whether a `break` or a `halt` in it leads out of it.
+    is_left: bool,
     /// Jumps that wait for their JIP, and `break`s that wait for their UIP.
     waiting: Vec<usize>,
     breaks: Vec<usize>,
@@ -73,8 +78,9 @@ pub fn find_jumps(insts: &[Inst]) -> Vec<Jump> {
             continue;
         }
         let this = jumps.len();
-        jumps.push(Jump { from, jip: from + 1, uip: if inst.op == Opcode::Halt { after_halts } else { from } });
         let Some(innermost) = open.last_mut() else { break };
+        let uip = if inst.op == Opcode::Halt { after_halts } else { from };
+        jumps.push(Jump { from, jip: from + 1, uip, may_be_deserted: inst.op == Opcode::Else && innermost.is_left });
         if matches!(inst.op, Opcode::Else | Opcode::Endif | Opcode::While | Opcode::Halt) {
             innermost.waiting.drain(..).for_each(|jump| jumps[jump].jip = from);
         }
@@ -96,6 +102,10 @@ pub fn find_jumps(insts: &[Inst]) -> Vec<Jump> {
             Opcode::Break => open.iter_mut().rfind(|it| it.is_loop).into_iter().for_each(|it| it.breaks.push(this)),
             _ => {}
         }
+        if matches!(inst.op, Opcode::Break | Opcode::Halt) {
+            let left = open.iter_mut().rev().take_while(|it| inst.op == Opcode::Halt || !it.is_loop);
+            left.for_each(|it| it.is_left = true);
+        }
         if matches!(inst.op, Opcode::Endif | Opcode::Break | Opcode::Halt) {
             open.last_mut().into_iter().for_each(|innermost| innermost.waiting.push(this));
         }
@@ -104,13 +114,19 @@ pub fn find_jumps(insts: &[Inst]) -> Vec<Jump> {
 }
 
 /// Fills in the jumps, removes the marks at the tops of loops, and adds the `nop`s that the hardware needs.
-pub fn link(insts: &mut Vec<Inst>) {
+///
+/// Where an `else` could skip its `endif` and leave the thread without lanes, it takes branch control, and jumps to a
+/// `nop` before the `endif` instead.
+pub fn link(insts: &mut Vec<Inst>, target: Target) {
     let jumps = find_jumps(insts);
+    let joins_early = |jump: &Jump| jump.may_be_deserted && target.has_erratum(Erratum::ElseSkipsEndif);
+    let late_endifs: BTreeSet<usize> = jumps.iter().filter(|jump| joins_early(jump)).map(|jump| jump.uip).collect();
     let is_plain = |pair: &[Inst]| pair[0].op != LOOP_START && !pair[1].needs_nop_after(&pair[0]);
     let mut indices = Vec::new();
-    if !insts.windows(2).all(is_plain) {
+    if !late_endifs.is_empty() || !insts.windows(2).all(is_plain) {
         for inst in core::mem::replace(insts, Vec::with_capacity(insts.len() + 1)) {
-            if insts.last().is_some_and(|previous| inst.needs_nop_after(previous)) {
+            let is_late = inst.op == Opcode::Endif && late_endifs.contains(&indices.len());
+            if is_late || insts.last().is_some_and(|previous| inst.needs_nop_after(previous)) {
                 insts.push(Inst::NOP);
             }
             indices.push(insts.len());
@@ -118,8 +134,10 @@ pub fn link(insts: &mut Vec<Inst>) {
         }
     }
     let moved = |index: usize| indices.get(index).copied().unwrap_or(index);
-    for Jump { from, jip, uip } in jumps {
-        let distance = |to| (moved(to) as i32 - moved(from) as i32) * NATIVE_BYTES as i32;
-        insts[moved(from)].detail = Detail::Jump { jip: distance(jip), uip: distance(uip) };
+    for jump in &jumps {
+        let (from, is_early) = (moved(jump.from), joins_early(jump));
+        let distance = |to| (to as i32 - from as i32) * NATIVE_BYTES as i32;
+        let (jip, uip) = (distance(moved(jump.jip) - usize::from(is_early)), distance(moved(jump.uip)));
+        (insts[from].detail, insts[from].acc_write) = (Detail::Jump { jip, uip }, is_early);
     }
 }

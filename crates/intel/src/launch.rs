@@ -8,6 +8,7 @@ use crate::{
 };
 use alloc::vec::Vec;
 use tepui_ir::{Interpolation, Io, Op, SamplePoint, Shader, Slot, Space, Stage, SystemValue, TessSpacing};
+use tepui_isa::{Erratum, Target};
 
 const MOST_SHARED_BYTES: u64 = 64 * 1024;
 const MOST_COLOR_TARGETS: u8 = 8;
@@ -156,6 +157,17 @@ fn attributes(shader: &Shader, vertex: &VertexLayout, launch: &mut FragmentLaunc
         }
     }
     Error::check_limit("fragment input locations", launch.attributes.len() as u64, 32)
+}
+
+/// Where a pixel thread needs more than a header, it gets the first row of the vertex, which it never reads.
+pub fn fill_empty_payload(launch: &mut Launch, target: Target) {
+    if let Launch::Fragment(launch) = launch
+        && launch.attributes.is_empty()
+        && target.has_erratum(Erratum::HeaderOnlyPixels)
+    {
+        launch.first_row_pair = 0;
+        launch.attributes.push(Attribute { source: AttributeSource::Vertex, flat: true });
+    }
 }
 
 fn fragment(shader: &Shader, vertex: &VertexLayout, key: &Key) -> Result<FragmentLaunch, Error> {

@@ -8,6 +8,7 @@ mod allocate;
 mod bindings;
 mod compile;
 mod divergence;
+mod errata;
 mod error;
 mod finish;
 mod indirect;

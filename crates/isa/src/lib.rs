@@ -31,7 +31,7 @@ pub use operand::{Dst, Reg, Region, Src, Swizzle, Type};
 pub use rules::{Operand, Rule, Violation, check, check_kernel, widest_exec_size};
 pub use scoreboard::{Scoreboard, TokenUse};
 pub use syntax::{Assembly, Compaction, Listing, Place, SyntaxError};
-pub use target::{Machine, Target, UnknownTarget};
+pub use target::{Erratum, Machine, Target, UnknownTarget};
 pub use timing::{Timing, Unit, has_bank_conflict};
 
 /// Bytes in one general register.

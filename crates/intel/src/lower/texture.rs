@@ -5,6 +5,7 @@ use crate::Error;
 use tepui_ir::AluOp::*;
 use tepui_ir::Width::W32;
 use tepui_ir::{Builder, Dim, Func, Op, Stage, Tex, TexArgs, TexKind, Type, Value};
+use tepui_isa::Erratum;
 
 const FOUR: Type = Type::vector(W32, 4);
 
@@ -21,9 +22,17 @@ impl Lowering<'_> {
         let func = &self.shader.func;
         let args = tex.split(func.args(value));
         tex.dim == Dim::Cube
+            || self.halves_size(func, tex, args)
             || args.indices.iter().any(|&index| func.constant(index).is_none())
             || tex.min_lod && (matches!(tex.kind, TexKind::Grad | TexKind::Lod) || !self.samples_with_minimum())
             || tex.offset && (tex.kind == TexKind::Fetch || immediate_offsets(func, args.offset).is_none())
+    }
+
+    /// Whether it asks for the size of a level that must be worked out from level 0's.
+    fn halves_size(&self, func: &Func, tex: Tex, args: TexArgs) -> bool {
+        tex.kind == TexKind::Size
+            && self.options.target.has_erratum(Erratum::SizeOfLevel)
+            && func.constant(args.level[0]).is_none_or(|level| level.bits != 0)
     }
 
     /// Whether the sampler takes a minimum for a level that it works out itself.
@@ -49,6 +58,9 @@ impl Lowering<'_> {
             normalize(b, &mut coords[..3]);
         }
         let result = for_each_distinct(b, &[texture, sampler], tex.non_uniform, FOUR, |b, indices| {
+            if self.halves_size(b.func(), tex, args) {
+                return size_of_level(b, tex, indices, args.level[0]);
+            }
             let mut level = args.level.first().copied();
             // The sampler takes no gradients for a cube, and none together with a minimum level.
             if tex.kind == TexKind::Grad && (tex.dim == Dim::Cube || tex.min_lod) {
@@ -71,6 +83,17 @@ impl Lowering<'_> {
         });
         Ok(result)
     }
+}
+
+/// A null surface's extents stay zero.
+fn size_of_level(b: &mut Builder, tex: Tex, indices: &[Value], level: Value) -> Values {
+    let base_level = b.u32(0);
+    let mut size = emit(b, Op::Texture(tex), FOUR, &[indices[0], indices[1], base_level]);
+    for extent in &mut size[..if tex.dim == Dim::Cube { 2 } else { tex.dim.axes() }] {
+        let (halved, least) = (b.alu(UShr, [*extent, level]), b.alu_imm(UMin, *extent, 1));
+        *extent = b.alu(UMax, [halved, least]);
+    }
+    size
 }
 
 /// The sampler wants a direction whose largest component is 1 or -1.

@@ -16,7 +16,9 @@ use alloc::vec;
 use alloc::vec::Vec;
 use pending::{Pending, TOKENS, Tokens, Waits, each};
 use tepui_isa::message::{Kind, Message};
-use tepui_isa::{Access, Detail, Dst, Inst, Opcode, Reg, Regs, Scoreboard, Sfid, Src, SyncFn, TokenUse, Type};
+use tepui_isa::{
+    Access, Detail, Dst, Erratum, Inst, Opcode, Reg, Regs, Scoreboard, Sfid, Src, SyncFn, Target, TokenUse, Type,
+};
 
 /// Stands for memory, which a fence writes and every other message reads.
 const FENCED: u16 = Regs::OTHER;
@@ -32,7 +34,7 @@ struct Plan {
     waits: Waits,
 }
 
-pub fn annotate(insts: &[Inst], simd: Simd) -> Vec<Inst> {
+pub fn annotate(insts: &[Inst], target: Target, simd: Simd) -> Vec<Inst> {
     let mut plans = vec![Plan::default(); insts.len()];
     let mut arrivals = BTreeMap::new();
     while !(Walk { simd: simd as u8, ..Walk::default() }).run(insts, &mut plans, &mut arrivals) {}
@@ -41,7 +43,8 @@ pub fn annotate(insts: &[Inst], simd: Simd) -> Vec<Inst> {
         out.extend(sync(waits.results, TokenUse::Dst, SyncFn::AllWritten, inst));
         out.extend(sync(waits.sources, TokenUse::Src, SyncFn::AllRead, inst));
         let token = token.map(|token| (token, TokenUse::Set)).or(carried);
-        let scoreboard = Scoreboard::new(waits.distance, token, inst.is_out_of_order()).unwrap_or_default();
+        let distance = if inst.is_eot() && target.has_erratum(Erratum::EndOvertakes) { 1 } else { waits.distance };
+        let scoreboard = Scoreboard::new(distance, token, inst.is_out_of_order()).unwrap_or_default();
         out.push(Inst { scoreboard, ..*inst });
     }
     out
@@ -136,6 +139,11 @@ impl Walk {
         if inst.dst.reg == Reg::Control || inst.src[0].reg == Reg::Timestamp {
             waits.distance = 1;
         }
+        // A fence orders only its own cache, so what came before it must have arrived from the others.
+        if access.writes.arf & FENCED != 0 {
+            waits.results = self.pending.results();
+            waits.sources &= !waits.results;
+        }
         let is_sure = inst.no_mask || inst.exec_size == self.simd && self.depth == 0 && !self.has_halted;
         let lanes = if is_sure { ALWAYS } else { ((1 << inst.exec_size) - 1) << inst.group };
         waits.results = self.those(waits.results, |token| lanes & !token.result_awaited != 0);
@@ -143,7 +151,7 @@ impl Walk {
         let token = (!in_order && !inst.is_eot()).then(|| token.unwrap_or_else(|| self.choose_token(waits.results)));
         // Beside a distance, there is room only for an own token, or in order for one that stands for a result.
         let carried = match (each(waits.results).next(), each(waits.sources).next()) {
-            _ if token.is_some() => None,
+            _ if token.is_some() || inst.is_eot() => None,
             (Some(first), _) if in_order || waits.distance == 0 => Some((first, TokenUse::Dst)),
             (None, Some(first)) if waits.distance == 0 => Some((first, TokenUse::Src)),
             _ => None,

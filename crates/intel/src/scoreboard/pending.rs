@@ -60,6 +60,14 @@ impl Pending {
         Waits { sources: waits.sources & !waits.results, ..waits }
     }
 
+    /// The tokens whose instructions may not have written their results.
+    pub fn results(&self) -> Tokens {
+        (0..TOKENS)
+            .filter(|&token| self.by_token[usize::from(token)].writes != Regs::default())
+            .map(|token| 1 << token)
+            .sum()
+    }
+
     pub fn finish(&mut self, results: Tokens, sources: Tokens) {
         if results | sources != 0 {
             each(results).for_each(|token| self.by_token[usize::from(token)] = Access::default());

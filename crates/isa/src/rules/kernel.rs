@@ -70,7 +70,10 @@ impl Walk<'_> {
                 (index < jip && jip <= uip, paired && inside)
             }
             Opcode::Else => {
-                (index < jip, innermost.is_some_and(|open| open.otherwise == index + 1 && open.endif == jip))
+                // With branch control, the JIP may lie anywhere in the second arm.
+                let endif = if insts[index].acc_write { uip } else { jip };
+                let paired = innermost.is_some_and(|open| open.otherwise == index + 1 && open.endif == endif);
+                (index < jip && jip <= endif, paired)
             }
             Opcode::Endif => (index < jip, closed.is_some()),
             Opcode::While => (jip <= index, innermost.is_none_or(|open| open.start < jip)),

@@ -1,12 +1,15 @@
 //! The GPUs, and what each can do.
 
+mod errata;
 mod machine;
 mod names;
 
+pub use errata::Erratum;
 pub use machine::Machine;
 pub use names::UnknownTarget;
 
 use crate::Opcode;
+use Erratum::*;
 
 /// A generation of Intel GPUs. Ask it for features by name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -45,6 +48,7 @@ struct Features {
     fused_threads: bool,
     alu_latency: u16,
     threads_per_group: u32,
+    errata: &'static [Erratum],
 }
 
 const SKYLAKE: Features = Features {
@@ -64,10 +68,18 @@ const SKYLAKE: Features = Features {
     fused_threads: false,
     alu_latency: 8,
     threads_per_group: 56,
+    errata: &[ElseSkipsEndif, UnreadFlagAtEnd, HeaderOnlyPixels],
 };
 
-const BROADWELL: Features =
-    Features { name: "bdw", split_send: false, mixed_float: false, uneven_writes: false, half_math: false, ..SKYLAKE };
+const BROADWELL: Features = Features {
+    name: "bdw",
+    split_send: false,
+    mixed_float: false,
+    uneven_writes: false,
+    half_math: false,
+    errata: &[ElseSkipsEndif],
+    ..SKYLAKE
+};
 
 const TIGER_LAKE: Features = Features {
     name: "tgl",
@@ -82,6 +94,7 @@ const TIGER_LAKE: Features = Features {
     fused_threads: true,
     alu_latency: 10,
     threads_per_group: 64,
+    errata: &[AccumulatorAtEnd, EndOvertakes, EmptyFirstInstruction, SizeOfLevel],
     ..SKYLAKE
 };
 
@@ -182,6 +195,11 @@ impl Target {
     /// The cycles until the result of a simple instruction can be read.
     pub(crate) const fn alu_latency(self) -> u16 {
         self.features().alu_latency
+    }
+
+    /// Whether it has the fault.
+    pub fn has_erratum(self, erratum: Erratum) -> bool {
+        self.features().errata.contains(&erratum)
     }
 
     /// The most hardware threads that one work group can use.

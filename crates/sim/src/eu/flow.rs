@@ -93,7 +93,8 @@ impl Branch {
         match op {
             Opcode::Jmpi => {}
             _ if inst.no_mask => bail!("{op} without the execution mask is not modelled"),
-            _ if inst.acc_write => bail!("branch control is not modelled"),
+            // With it too, the lanes of an `else` go to its JIP (Tiger Lake manual, volume 2a, `else`).
+            _ if inst.acc_write && op != Opcode::Else => bail!("branch control is modelled only for else"),
             Opcode::While => ensure!(jip <= index, "while jumps forward"),
             _ => ensure!(jip > index && resume > index, "{op} jumps backward"),
         }

@@ -138,3 +138,13 @@ fn a_closed_pipe_is_no_failure() {
     command.stdout(writer);
     Run::of(command).quiet();
 }
+
+#[test]
+fn a_skylake_pixel_thread_is_never_all_header() {
+    let folder = Folder::new();
+    folder.write("red.frag", "#version 450\nlayout(location = 0) out vec4 c; void main() { c = vec4(1, 0, 0, 1); }");
+    for (target, count) in [("skl", 1), ("tgl", 0)] {
+        let baked = folder.tepui(&format!("compile red.frag --emit json --target {target}")).json();
+        assert_eq!(baked["programs"][0]["fragment"]["attributes"].as_array().unwrap().len(), count);
+    }
+}
