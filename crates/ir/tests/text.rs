@@ -22,7 +22,7 @@ rolled loop
   break true
 end_loop
 %7:32 = subgroup[reduce[imin 4]] %2
-store_output[location[0] 0] 0, 0, %4
+store_output[location[0] 0] 0, 0, %7
 "#;
 
 #[test]
@@ -62,6 +62,7 @@ fn mistakes_are_named() {
         ("%a:32 = load[storage[0]] 0, 0", "no such resource"),
         ("%a:32x2 = load[push] 0, 0\n%b:32 = not %a", "an operand is not a scalar"),
         ("if true\nstore_output[position 0] 0, 0, 1\nelse\nend_if", "outputs are stored outside all control flow"),
+        ("store_output[position 0] 0, 0, 1:16", "an input or output has 32 bits"),
         ("demote true", "this stage does not have this op"),
     ] {
         let found = match format!("shader vertex\n{body}").parse::<Shader>() {
