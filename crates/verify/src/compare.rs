@@ -1,5 +1,7 @@
 //! Compares what the interpreter and the simulator leave in memory, word by word.
 
+use crate::Error;
+use crate::reference::Reading;
 use crate::world::{Region, World};
 use std::fmt;
 use tepui_ir::interpreter::Bytes;
@@ -21,8 +23,40 @@ pub struct Difference {
     found: Option<u32>,
 }
 
+/// Whether a shader's results can depend on a [`Reading`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Definition {
+    Complete,
+    /// Only the words on which the readings agree are expected.
+    Unknown,
+}
+
 impl Comparison {
-    pub(crate) fn of(world: &World, expected: &[Bytes], found: &tepui_sim::Memory, lanes: u32) -> Self {
+    /// `interpret` gives the contents of the world's regions.
+    pub(crate) fn run(
+        world: &mut World,
+        definition: Definition,
+        lanes: u32,
+        interpret: impl Fn(&World, Reading) -> Result<Vec<Bytes>, Error>,
+        simulate: impl FnOnce(&mut World) -> Result<tepui_sim::Memory, Error>,
+    ) -> Result<Self, Error> {
+        let mut expected = interpret(world, Reading::Machine)?;
+        if definition == Definition::Unknown {
+            drop_disputed(&mut expected, interpret(world, Reading::Contrary)?);
+        }
+        let found = simulate(world)?;
+        let mut comparison = Self::of(world, &expected, &found, lanes);
+        for reading in Reading::further() {
+            if comparison.differing == 0 || definition == Definition::Complete {
+                break;
+            }
+            drop_disputed(&mut expected, interpret(world, reading)?);
+            comparison = Self::of(world, &expected, &found, lanes);
+        }
+        Ok(comparison)
+    }
+
+    fn of(world: &World, expected: &[Bytes], found: &tepui_sim::Memory, lanes: u32) -> Self {
         let mut comparison = Self::default();
         for (region, expected) in world.regions.iter().zip(expected) {
             let has_undefined = found.first_undefined(region.address, region.bytes.len()).is_some();
@@ -49,6 +83,13 @@ impl Comparison {
         self.compared += other.compared;
         self.differing += other.differing;
         self.first = self.first.take().or(other.first);
+    }
+}
+
+fn drop_disputed(expected: &mut [Bytes], other: Vec<Bytes>) {
+    for (region, other) in expected.iter_mut().zip(other) {
+        let disputed = region.0.chunks_mut(4).zip(other.0.chunks(4)).filter(|(word, other)| word != other);
+        disputed.for_each(|(word, _)| word.fill(None));
     }
 }
 

@@ -11,9 +11,9 @@ mod world;
 
 pub use compare::{Comparison, Difference};
 
+use compare::Definition;
 use draw::Scene;
 use inputs::{Magnitude, Values};
-use reference::Reading;
 use tepui_driver::Pipeline;
 use tepui_intel::{Options, Program};
 use tepui_ir::{Shader, Stage};
@@ -79,7 +79,7 @@ fn verify_together(
         let mut world = inputs::make_up(&plain, options.target, &options.key, &mut values)?;
         let compared = match &scene {
             Some(scene) => scene.compare(&plain, &programs, &mut world, options.target, &mut values),
-            None => compare_dispatch(&plain[0], &programs, &mut world, options, WORKGROUPS, &Reading::ALL),
+            None => compare_dispatch(&plain[0], &programs, &mut world, options, WORKGROUPS, Definition::Unknown),
         };
         match compared {
             Ok(compared) => {
@@ -105,12 +105,13 @@ fn compare_dispatch(
     world: &mut World,
     options: &Options,
     groups: [u32; 3],
-    readings: &[Reading],
+    definition: Definition,
 ) -> Result<Comparison, Error> {
     let lanes = programs[0].simd.lanes();
-    let expected = reference::agreed(readings, |reading| reference::dispatch(plain, world, groups, lanes, reading))?;
-    let found = world.simulate(options.target, programs, |pipeline: &Pipeline, memory, bindings| {
-        pipeline.dispatch(memory, bindings, groups)
-    })?;
-    Ok(Comparison::of(world, &expected, &found, lanes))
+    let interpret = |world: &World, reading| reference::dispatch(plain, world, groups, lanes, reading);
+    Comparison::run(world, definition, lanes, interpret, |world| {
+        world.simulate(options.target, programs, |pipeline: &Pipeline, memory, bindings| {
+            pipeline.dispatch(memory, bindings, groups)
+        })
+    })
 }

@@ -105,6 +105,7 @@ fn races_between_fragments_and_aliased_images_are_no_differences() {
     let folder = Folder::new();
     for (rest, why) in [
         ("void main() { imageStore(a, ivec2(1), imageLoad(a, ivec2(1)) + 1); }", "races"),
+        ("layout(binding = 1) buffer B { uint x; }; void main() { atomicExchange(x, 1u); atomicXor(x, 2u); }", "races"),
         (
             "layout(binding = 0) uniform sampler3D b; void main() { imageStore(a, ivec2(1), texture(b, vec3(0))); }",
             "images of different kinds share set 0, binding 0",

@@ -7,8 +7,9 @@ mod divert;
 mod fragments;
 mod vertices;
 
+use crate::compare::Definition;
 use crate::inputs::Values;
-use crate::reference::{self, Reading, Run};
+use crate::reference::{self, Run};
 use crate::world::World;
 use crate::{Comparison, Error};
 use tepui_driver::{Convention, Draw, Framebuffer, RenderState};
@@ -101,33 +102,36 @@ impl Scene {
         let (attributes, fetched) = vertices::add_attributes(&plain[0], self.vertices(), world, values)?;
         let fragment = find(plain, Stage::Fragment);
         let targets = fragment.map(|shader| fragments::add_targets(shader, world)).transpose()?.unwrap_or_default();
-        let expected = reference::agreed(&Reading::ALL, |reading| {
+        let interpret = |world: &World, reading| {
             let mut run = Run::new(world, reading);
             let primitives = self.interpret_vertices(&mut run, plain, &attributes)?;
             fragment.map(|shader| fragments::interpret(&mut run, shader, &primitives, &targets)).transpose()?;
             Ok(run.regions)
-        })?;
+        };
 
         let colors = targets.iter().filter_map(|&region| Some(world.regions[region].image?.storage())).collect();
         let framebuffer = Framebuffer { size: SIZE, samples: 1, colors, depth: None, stencil: None };
         let state = RenderState::new(Convention::Vulkan);
-        let found = world.simulate(target, programs, |pipeline, memory, bindings| {
-            let draw = Draw {
-                bindings,
-                framebuffer: &framebuffer,
-                state: &state,
-                attributes: &fetched,
-                indices: None,
-                topology: self.topology,
-                base_vertex: 0,
-                vertices: self.vertices(),
-                base_instance: 0,
-                instances: 1,
-                draw_index: 0,
-                view: 0,
-            };
-            pipeline.draw(memory, &draw)
-        })?;
-        Ok(Comparison::of(world, &expected, &found, programs.last().map_or(0, |last| last.simd.lanes())))
+        let simulate = |world: &mut World| {
+            world.simulate(target, programs, |pipeline, memory, bindings| {
+                let draw = Draw {
+                    bindings,
+                    framebuffer: &framebuffer,
+                    state: &state,
+                    attributes: &fetched,
+                    indices: None,
+                    topology: self.topology,
+                    base_vertex: 0,
+                    vertices: self.vertices(),
+                    base_instance: 0,
+                    instances: 1,
+                    draw_index: 0,
+                    view: 0,
+                };
+                pipeline.draw(memory, &draw)
+            })
+        };
+        let lanes = programs.last().map_or(0, |last| last.simd.lanes());
+        Comparison::run(world, Definition::Unknown, lanes, interpret, simulate)
     }
 }

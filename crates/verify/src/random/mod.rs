@@ -8,7 +8,8 @@ mod shrink;
 mod tree;
 mod write;
 
-use crate::reference::{self, Reading};
+use crate::compare::Definition;
+use crate::reference;
 use crate::world::World;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
@@ -98,7 +99,7 @@ impl Program {
             self.world(target, &written.arrays)?,
         );
         let comparison =
-            crate::compare_dispatch(&plain, &programs, &mut world, &options, self.groups(), &[Reading::Machine])?;
+            crate::compare_dispatch(&plain, &programs, &mut world, &options, self.groups(), Definition::Complete)?;
         comparison.first.map_or(Ok(()), |difference| Err(difference.to_string().into()))
     }
 

@@ -28,7 +28,7 @@ pub fn evaluate(reading: Reading, controls: &FloatControls, op: AluOp, width: Wi
 
 fn flushes(reading: Reading, controls: &FloatControls, width: Width) -> bool {
     let index = width.bits().ilog2() as usize - 4;
-    let by_default = reading == Reading::Machine && width == Width::W32;
+    let by_default = reading != Reading::Contrary && width == Width::W32;
     controls.flush_denormals[index] || by_default && !controls.preserve_denormals[index]
 }
 
@@ -55,7 +55,7 @@ fn approximation(reading: Reading, op: AluOp, width: Width, operands: &[Scalar])
             return Some(Scalar::from_float(width, t.mul_add(b, (1.0 - t) * a).into()));
         }
         // A negative base is undefined.
-        AluOp::FPow if reading == Reading::Machine || operands[0].float() > 0.0 => MathFn::Pow,
+        AluOp::FPow if reading != Reading::Contrary || operands[0].float() > 0.0 => MathFn::Pow,
         _ => return None,
     };
     let [a, b] = [0, operands.len() - 1].map(|index| operands[index].float() as f32);

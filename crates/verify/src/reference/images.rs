@@ -103,7 +103,7 @@ impl Run<'_> {
         let mut position = [0, 0, layer * faces + face, 0];
         // A gather snaps to 1/256 of a texel, and a cube's coordinates are divided roughly.
         let doubt = if back > 0.0 || dim == Dim::Cube { 1.0 / 256.0 } else { 0.0 };
-        let shift = back + if self.reading == Reading::Machine { doubt } else { -doubt };
+        let shift = back + if self.reading == Reading::Contrary { -doubt } else { doubt };
         for (axis, (coordinate, size)) in point.into_iter().zip(shape.extent(0)).enumerate() {
             let index = (coordinate * size as f32 - shift).floor() as i32;
             position[axis] = index.saturating_add(offset[axis]).clamp(0, size as i32 - 1) as u32;

@@ -1,80 +1,23 @@
 //! The interpreter's side.
-//!
-//! The languages leave much open: whether a denormal is flushed, which NaN comes out, who wins a race. So a pipeline is
-//! interpreted under two readings that choose differently, and only the words on which they agree are expected.
 
 mod arithmetic;
 mod images;
 mod prepare;
+mod reading;
 
 pub use prepare::prepare;
+pub use reading::{Reading, uses_subgroups};
 
 use crate::Error;
 use crate::world::World;
 use tepui_intel::Descriptor;
 use tepui_ir::interpreter::{self, Bits, Bytes, Group, Host, Invocation, Problem, Sample};
-use tepui_ir::{AluOp, Motion, Op, ResourceId, Scalar, Shader, Slot, Space, Stage, SystemValue, Value, Width};
+use tepui_ir::{AluOp, ResourceId, Scalar, Shader, Slot, Space, SystemValue, Width};
 
 /// For each invocation.
 const STEP_LIMIT: u64 = 200_000;
 /// Past a storage buffer's end the hardware reads zero and drops stores, but an offset this large may wrap.
 const FAR_BYTES: u64 = 1 << 31;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
-    /// Chooses as the simulator does.
-    Machine,
-    Contrary,
-}
-
-impl Reading {
-    pub const ALL: [Self; 2] = [Self::Machine, Self::Contrary];
-
-    /// The size of a subgroup, where the machine has `lanes`. Invocations that keep out of step bring out races.
-    pub fn lanes(self, shader: &Shader, lanes: u32) -> u32 {
-        let looks_across = |&value: &Value| shader.func[value].op.motion() == Motion::Convergent;
-        match shader.stage {
-            _ if self == Self::Machine || uses_subgroups(shader) || shader.func.body.iter().any(looks_across) => lanes,
-            // Faster than one, for work groups of many invocations.
-            Stage::Compute => 3,
-            _ => 1,
-        }
-    }
-
-    /// The order in which independent groups run.
-    pub fn order<T>(self, groups: impl Iterator<Item = T>) -> Vec<T> {
-        let mut groups: Vec<_> = groups.collect();
-        if self == Self::Contrary {
-            groups.reverse();
-        }
-        groups
-    }
-}
-
-/// The regions' contents, with each word undefined on which the readings disagree.
-pub fn agreed(
-    readings: &[Reading],
-    mut run: impl FnMut(Reading) -> Result<Vec<Bytes>, Error>,
-) -> Result<Vec<Bytes>, Error> {
-    let mut agreed = run(readings[0])?;
-    for &reading in &readings[1..] {
-        for (region, other) in agreed.iter_mut().zip(run(reading)?) {
-            let disputed = region.0.chunks_mut(4).zip(other.0.chunks(4)).filter(|(word, other)| word != other);
-            disputed.for_each(|(word, _)| word.fill(None));
-        }
-    }
-    Ok(agreed)
-}
-
-pub fn uses_subgroups(shader: &Shader) -> bool {
-    use SystemValue::{NumSubgroups, SubgroupId, SubgroupInvocation, SubgroupSize};
-    shader.func.body.iter().any(|&value| {
-        matches!(
-            shader.func[value].op,
-            Op::Subgroup(_) | Op::System(SubgroupSize | SubgroupInvocation | SubgroupId | NumSubgroups)
-        )
-    })
-}
 
 pub fn dispatch(
     shader: &Shader,
