@@ -116,7 +116,7 @@ pub fn find_jumps(insts: &[Inst]) -> Vec<Jump> {
 /// Fills in the jumps, removes the marks at the tops of loops, and adds the `nop`s that the hardware needs.
 ///
 /// Where an `else` could skip its `endif` and leave the thread without lanes, it takes branch control, and jumps to a
-/// `nop` before the `endif` instead.
+/// `nop` before the `endif` instead. The first arm's lanes wait there, so no other JIP may pass it by.
 pub fn link(insts: &mut Vec<Inst>, target: Target) {
     let jumps = find_jumps(insts);
     let joins_early = |jump: &Jump| jump.may_be_deserted && target.has_erratum(Erratum::ElseSkipsEndif);
@@ -135,9 +135,9 @@ pub fn link(insts: &mut Vec<Inst>, target: Target) {
     }
     let moved = |index: usize| indices.get(index).copied().unwrap_or(index);
     for jump in &jumps {
-        let (from, is_early) = (moved(jump.from), joins_early(jump));
+        let (from, at_nop) = (moved(jump.from), late_endifs.contains(&jump.jip));
         let distance = |to| (to as i32 - from as i32) * NATIVE_BYTES as i32;
-        let (jip, uip) = (distance(moved(jump.jip) - usize::from(is_early)), distance(moved(jump.uip)));
-        (insts[from].detail, insts[from].acc_write) = (Detail::Jump { jip, uip }, is_early);
+        let (jip, uip) = (distance(moved(jump.jip) - usize::from(at_nop)), distance(moved(jump.uip)));
+        (insts[from].detail, insts[from].acc_write) = (Detail::Jump { jip, uip }, joins_early(jump));
     }
 }
