@@ -50,10 +50,14 @@ impl Selector<'_> {
     pub fn load(&mut self, value: Value, access: Access, args: &[Value]) -> Val {
         let is_constant = matches!(access.space, Space::Uniform(_) | Space::Constant);
         let ty = self.func[value].ty;
-        match self.val(args[1]).bits() {
+        // Lowering reads small components as dwords that may start anywhere. If the offset is folded later, that
+        // still takes a message.
+        let size = ty.width.bytes();
+        let is_regular = |&offset: &u64| u32::from(access.align) >= size || offset.is_multiple_of(size.into());
+        match self.val(args[1]).bits().filter(is_regular) {
             Some(offset) if is_constant || access.space == Space::Push => self.each_component(value, |this, start| {
                 // A misaligned offset is undefined, and no register region could express it.
-                this.known_place(access.space, args[0], (offset as u32 & !(ty.width.bytes() - 1)).wrapping_add(start))
+                this.known_place(access.space, args[0], (offset as u32 & !(size - 1)).wrapping_add(start))
             }),
             None if access.space == Space::Push => {
                 self.each_component(value, |this, start| this.indexed_push(args[1], start, ty.width))
