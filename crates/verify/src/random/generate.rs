@@ -24,6 +24,8 @@ struct Generator {
     uniform_variables: usize,
     /// Whether the expression being made is to be such a value.
     uniform: bool,
+    /// Whether constants pass through a broadcast, so that only the back end sees them.
+    hides_constants: bool,
     /// One statement in this many has blocks.
     flow_rarity: u32,
     statements_left: u32,
@@ -58,7 +60,8 @@ impl Generator {
     fn new(mut random: Rng) -> Self {
         let type_rarity = random.u32(1..=6);
         let types = NUMBER_TYPES.into_iter().filter(|_| random.u32(..type_rarity) == 0).chain([WORD]).collect();
-        let subgroups = random.u32(..4) == 0;
+        let eighth = random.u32(..8);
+        let (subgroups, hides_constants) = (eighth < 2, eighth == 0);
         let operations = OPERATIONS.iter().filter(|operation| subgroups || !operation.shape.uses_subgroup());
         let operations = operations.filter(|_| random.u32(..4) != 0);
         let operations = operations.flat_map(|operation| (0..operation.weight).map(move |_| operation)).collect();
@@ -70,7 +73,17 @@ impl Generator {
             body: Vec::new(),
         };
         let (flow_rarity, statements_left) = (random.u32(2..=8), random.u32(4..=60));
-        Self { random, program, types, operations, uniform_variables: 0, uniform: false, flow_rarity, statements_left }
+        Self {
+            random,
+            program,
+            types,
+            operations,
+            uniform_variables: 0,
+            uniform: false,
+            hides_constants,
+            flow_rarity,
+            statements_left,
+        }
     }
 
     fn one_in(&mut self, count: u32) -> bool {
@@ -293,7 +306,24 @@ impl Generator {
     }
 
     fn index(&mut self, depth: u32) -> Expression {
-        if self.one_in(2) { word(self.random.u32(..8)) } else { self.expression(WORD, depth) }
+        if self.one_in(2) {
+            let index = self.random.u32(..8);
+            self.constant(WORD, index.into())
+        } else {
+            self.expression(WORD, depth)
+        }
+    }
+
+    fn constant(&self, ty: Type, bits: u64) -> Expression {
+        let constant = Expression::leaf(ty, Form::Constant(bits));
+        if !self.hides_constants {
+            return constant;
+        }
+        Expression {
+            ty,
+            form: Form::Operation(Operation::of(Op::GroupNonUniformBroadcastFirst)),
+            operands: vec![constant],
+        }
     }
 
     fn expression(&mut self, ty: Type, depth: u32) -> Expression {
@@ -331,7 +361,10 @@ impl Generator {
             }
             _ => self.pick_variable(ty).map(Form::Variable),
         };
-        Expression::leaf(ty, form.unwrap_or_else(|| Form::Constant(self.bits(ty))))
+        form.map(|form| Expression::leaf(ty, form)).unwrap_or_else(|| {
+            let bits = self.bits(ty);
+            self.constant(ty, bits)
+        })
     }
 
     fn load(&mut self, ty: Type, depth: u32) -> Option<Expression> {
