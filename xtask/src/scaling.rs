@@ -9,6 +9,8 @@ use std::process::Command;
 
 const MOST_TIME: f64 = 15.0;
 const MOST_MEMORY: f64 = 12.0;
+/// A shared machine's speed drifts, and a peak of memory varies by a good part of what the small shaders need.
+const ROUNDS: usize = 7;
 
 /// A name, the smaller size, and the body at some size.
 type Shape = (&'static str, usize, fn(usize) -> String);
@@ -75,10 +77,10 @@ fn module(body: &str) -> String {
 }
 
 pub fn run(context: &Context) -> Result<()> {
-    let (_, idle) = cost(context, "")?;
     let mut within = true;
     for (name, size, body) in SHAPES {
-        let ((short, small), (long, large)) = (cost(context, &body(size))?, cost(context, &body(10 * size))?);
+        let [(_, idle), (short, small), (long, large)] =
+            median_costs(context, [String::new(), body(size), body(10 * size)])?;
         let (time, memory) = (long / short, (large - idle) / (small - idle));
         println!(
             "scaling: {name}: {short:.1} to {long:.1} ms ({time:.1} times), {small:.1} to {large:.1} MB ({memory:.1} times over idle)"
@@ -87,6 +89,22 @@ pub fn run(context: &Context) -> Result<()> {
     }
     ensure!(within, "ten times the shader may cost {MOST_TIME} times the time and {MOST_MEMORY} times the memory");
     Ok(())
+}
+
+/// The shaders take turns, so that drift meets them all alike.
+fn median_costs(context: &Context, bodies: [String; 3]) -> Result<[(f64, f64); 3]> {
+    let mut samples = [(); 3].map(|()| Vec::new());
+    for _ in 0..ROUNDS {
+        for (body, samples) in bodies.iter().zip(&mut samples) {
+            samples.push(cost(context, body)?);
+        }
+    }
+    Ok(samples.map(Vec::into_iter).map(Iterator::unzip).map(|(times, peaks)| (median(times), median(peaks))))
+}
+
+fn median(mut numbers: Vec<f64>) -> f64 {
+    numbers.sort_by(f64::total_cmp);
+    numbers[numbers.len() / 2]
 }
 
 /// The least milliseconds of processor time in compiling, and the peak megabytes.
