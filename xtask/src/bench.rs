@@ -91,10 +91,14 @@ fn median_time(command: &mut Command, runs: usize) -> Result<Duration> {
     for _ in 0..runs {
         let start = Instant::now();
         command.status()?;
-        times.push(start.elapsed());
+        times.push(start.elapsed().as_secs_f64());
     }
-    times.sort();
-    Ok(times[runs / 2])
+    Ok(Duration::from_secs_f64(median(times)))
+}
+
+pub fn median(mut numbers: Vec<f64>) -> f64 {
+    numbers.sort_by(f64::total_cmp);
+    numbers[numbers.len() / 2]
 }
 
 /// A child's peak counts the process that started it, so that must be a small one: GNU time.

@@ -1,6 +1,6 @@
 //! What a shader ten times larger costs.
 
-use crate::bench::peak_megabytes;
+use crate::bench::{median, peak_megabytes};
 use crate::context::{Context, output};
 use crate::suites::limits::repeated;
 use anyhow::{Context as _, Result, ensure};
@@ -100,11 +100,6 @@ fn median_costs(context: &Context, bodies: [String; 3]) -> Result<[(f64, f64); 3
         }
     }
     Ok(samples.map(Vec::into_iter).map(Iterator::unzip).map(|(times, peaks)| (median(times), median(peaks))))
-}
-
-fn median(mut numbers: Vec<f64>) -> f64 {
-    numbers.sort_by(f64::total_cmp);
-    numbers[numbers.len() / 2]
 }
 
 /// The least milliseconds of processor time in compiling, and the peak megabytes.
